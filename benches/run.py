@@ -1,0 +1,29 @@
+"""Runs the product beside its peers: `python benches/run.py [suite[:part-of-a-name] ...]`.
+
+A suite is a module in `suites/`. Each of its `bench_*` functions yields comparisons or lines.
+"""
+
+import importlib
+import sys
+from pathlib import Path
+
+from isingrs import _core
+
+
+def main(requests: list[str]) -> None:
+    suites = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("*.py"))
+    print(f"{_core.available_cores()} cores, {_core.active_backend()} back end\n")
+    print("| Job | isingrs | Peer | Peer's time | Speed-up |\n|---|---|---|---|---|")
+    for request in requests or suites:
+        suite, _, part = request.partition(":")
+        for name, bench in vars(importlib.import_module(f"suites.{suite}")).items():
+            if name.startswith("bench_") and part in name:
+                try:
+                    for row in bench():
+                        print(row, flush=True)
+                except (ModuleNotFoundError, FileNotFoundError) as absent:
+                    print(f"skipped {suite}:{name}: {absent}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,117 @@
+"""What all estimators share: reading the table, and the fitted graph and model."""
+
+import warnings
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from isingrs import _core
+from isingrs._runner import Progress, running
+from isingrs.edges import to_graph
+from isingrs.model import IsingModel
+from isingrs.samples import PackedSamples
+from isingrs.variables import listing
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class IsingEstimator(BaseEstimator):
+    """The base of all estimators. A subclass stores its parameters and implements ``_fit``.
+
+    Parameters
+    ----------
+    binarize : float, optional
+        Read numbers above this threshold as +1 and the others as -1.
+    n_jobs : int, optional
+        The number of threads. By default, all available cores, or ``OMP_NUM_THREADS``.
+    progress : bool or "auto"
+        Whether to show a progress bar; "auto" does after a second, on terminals and in notebooks.
+
+    Attributes
+    ----------
+    edges_ : ndarray of shape (k, 2)
+        The learned edges as column indices, i < j, sorted.
+    graph_ : networkx.Graph
+        The same, with all variables as nodes, labelled by name. Built on first use.
+    model_ : IsingModel
+        The fitted parameters.
+    """
+
+    binarize: float | None
+    n_jobs: int | None
+    progress: Progress
+    edges_: NDArray[np.int64]
+    model_: IsingModel
+
+    def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from a binary table.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_variables)
+            Anything that `PackedSamples` accepts.
+        y : ignored
+        sample_weight : array of shape (n_samples,), optional
+            How many times each row counts: non-negative integers.
+        """
+        # A fit that fails or is interrupted leaves the earlier one whole.
+        fresh = object.__new__(type(self))
+        vars(fresh).update({k: v for k, v in vars(self).items() if not k.endswith("_")})
+        samples = PackedSamples(
+            X,
+            sample_weight=sample_weight,
+            binarize=self.binarize,
+            n_jobs=self.n_jobs,
+            progress=self.progress,
+        )
+        if (rows := samples._native.occupied()) < 2:
+            raise ValueError(f"at least 2 rows are needed, but the table has {rows} sample(s)")
+        fresh._variables = samples._variables
+        fresh.n_features_in_ = samples.shape[1]
+        if samples.names and all(isinstance(name, str) for name in samples.names):
+            fresh.feature_names_in_ = np.array(samples.names, dtype=object)
+        with running(self.n_jobs, self.progress) as runner:
+            fresh._fit(samples, runner)
+        _warn_of_constants(samples)
+        self.__dict__ = vars(fresh)
+        return self
+
+    def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
+        """Check the parameters, then set ``edges_`` or call ``_set_model``."""
+        raise NotImplementedError
+
+    def _set_model(self, native: _core.Model) -> None:
+        """Keep a model whose edges are sorted."""
+        self.model_ = IsingModel._wrap(native, self._variables)
+        self.edges_ = native.edges()
+
+    @cached_property
+    def graph_(self) -> "nx.Graph":
+        check_is_fitted(self, "edges_")
+        if "model_" in vars(self):
+            return self.model_.to_networkx()
+        return to_graph(self._variables, self.edges_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+
+class ConstantColumnWarning(UserWarning):
+    """Some columns take one value or none, so they get no edges."""
+
+
+def _warn_of_constants(samples: PackedSamples) -> None:
+    ones, observed = samples._native.ones(), samples._native.observed()
+    if (constant := np.flatnonzero((ones == 0) | (ones == observed))).size:
+        names = listing([samples._variables.labels[index] for index in constant], most=50)
+        message = f"constant or empty columns get no edges: {names}"
+        warnings.warn(message, ConstantColumnWarning, stacklevel=3)

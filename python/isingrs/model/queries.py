@@ -1,0 +1,7 @@
+"""Questions that a model answers."""
+
+from isingrs.model.base import ModelBase
+
+
+class Queries(ModelBase):
+    pass

@@ -1,0 +1,61 @@
+"""Reads new data with the names and levels that a model was fitted on."""
+
+from dataclasses import replace
+
+from isingrs import _core
+from isingrs.levels import SPINS, Level, Levels, spin_of
+from isingrs.variables import Variables, listing
+
+
+def recode(
+    samples: _core.Samples, own: Variables, fitted: Variables, reader: str, runner: _core.Runner
+) -> tuple[_core.Samples, Variables]:
+    """Put the columns in the fitted order and coding. ``reader`` names the model in errors."""
+    if own.names is not None and fitted.names is not None and own.names != fitted.names:
+        order = _order_by_name(own, fitted)
+        samples, own = samples.select_columns(runner, order), own.select(order)
+    if own.count != fitted.count:
+        raise ValueError(
+            f"X has {own.count} features, but {reader} is expecting {fitted.count} features "
+            "as input"
+        )
+    if own.levels is None or fitted.levels is None or own.levels == fitted.levels:
+        return samples, replace(fitted, levels=own.levels or fitted.levels)
+
+    unweighted = samples.with_weights(runner, None)
+    ones, observed = unweighted.ones(), unweighted.observed()
+    has_low, has_high = (observed > ones).tolist(), (ones > 0).tolist()
+    # Each column's values, with the spin that each was packed as.
+    packed = [
+        {level: spin for level, spin, occurs in zip(pair, SPINS, present, strict=True) if occurs}
+        for pair, *present in zip(own.levels, has_low, has_high, strict=True)
+    ]
+    signs = [_sign(values, levels) for values, levels in zip(packed, fitted.levels, strict=True)]
+    if None in signs:
+        column = signs.index(None)
+        # A model's own samples are spins, whatever its levels are.
+        signs = [_sign(values, SPINS) for values in packed]
+        if None in signs:
+            raise ValueError(
+                f"column {fitted.labels[column]!r} has the values {listing([*packed[column]])}, "
+                f"but {reader} was fitted on the levels {fitted.levels[column]}"
+            )
+    return samples.flipped([column for column, sign in enumerate(signs) if sign == -1]), fitted
+
+
+def _order_by_name(own: Variables, fitted: Variables) -> list[int]:
+    absent = [name for name in fitted.labels if not own.is_name(name)]
+    unknown = [name for name in own.labels if not fitted.is_name(name)]
+    if absent or unknown:
+        problems = [("lacks the fitted", absent), ("has the unknown", unknown)]
+        details = [f"{problem} columns {listing(names)}" for problem, names in problems if names]
+        raise ValueError(f"the table {' and '.join(details)}")
+    return [own.index(name) for name in fitted.labels]
+
+
+def _sign(packed: dict[Level, int], levels: Levels) -> int | None:
+    """+1 if a column was packed as ``levels`` say, -1 if the other way, None if neither."""
+    if levels == (None, None):
+        return 1
+    signs = {(spin_of(value, levels) or 0) * spin for value, spin in packed.items()} or {1}
+    return signs.pop() if signs in ({1}, {-1}) else None

@@ -1,0 +1,38 @@
+//! Conversions between Python and `isingrs-core`.
+
+mod convert;
+mod greedy;
+mod independence;
+mod inference;
+mod model;
+mod runner;
+mod samples;
+mod sampling;
+mod solving;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
+    let submodules: [(&str, Register); 5] = [
+        ("greedy", greedy::register),
+        ("independence", independence::register),
+        ("inference", inference::register),
+        ("sampling", sampling::register),
+        ("solving", solving::register),
+    ];
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    runner::register(module)?;
+    samples::register(module)?;
+    module.add_class::<model::Model>()?;
+    let imported = module.py().import("sys")?.getattr("modules")?;
+    for (name, register) in submodules {
+        let path = format!("isingrs._core.{name}");
+        let submodule = PyModule::new(module.py(), &path)?;
+        register(&submodule)?;
+        imported.set_item(path, &submodule)?;
+        module.add(name, submodule)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! The one way into native work: off the GIL, on a private pool, watched for signals.
+
+use std::cell::OnceCell;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use isingrs_core::simd::Backend;
+use isingrs_core::{Control, Result};
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::convert::{ConvergenceError, to_exception};
+
+const POLL: Duration = Duration::from_millis(50);
+/// Below this many nanoseconds, waking the pool costs more than it saves.
+const INLINE_COST: f64 = 2e5;
+
+/// Runs jobs on `threads` threads, and calls `report(stage, done, total)` while they last.
+#[pyclass(frozen, module = "isingrs._core")]
+pub struct Runner {
+    #[pyo3(get)]
+    threads: usize,
+    report: Option<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Runner {
+    #[new]
+    fn new(threads: usize, report: Option<Py<PyAny>>) -> Self {
+        Self { threads: threads.max(1), report }
+    }
+}
+
+impl Runner {
+    /// Runs `job`, whose time on one thread is about `cost` nanoseconds. A tiny job runs on the
+    /// calling thread and cannot be interrupted, so pass infinity when in doubt.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        cost: f64,
+        job: impl FnOnce(&Control) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let control = Control::default();
+        if cost < INLINE_COST {
+            adopt_this_thread()?;
+            return py.detach(|| job(&control)).map_err(to_exception);
+        }
+        let pool = shared_pool(py, self.threads)?;
+        py.detach(|| {
+            pool.in_place_scope(|scope| {
+                let (sender, receiver) = mpsc::channel();
+                let control = &control;
+                scope.spawn(move |_| drop(sender.send(job(control))));
+                loop {
+                    match receiver.recv_timeout(POLL) {
+                        Ok(outcome) => return outcome.map_err(to_exception),
+                        // The job panicked, and the scope passes that on.
+                        Err(RecvTimeoutError::Disconnected) => {
+                            return Err(PyRuntimeError::new_err("the job was lost"));
+                        }
+                        Err(RecvTimeoutError::Timeout) => {
+                            self.poll(control).inspect_err(|_| control.cancel())?;
+                        }
+                    }
+                }
+            })
+        })
+    }
+
+    fn poll(&self, control: &Control) -> PyResult<()> {
+        // A daemon thread may still be waiting here while the interpreter shuts down.
+        let polled = Python::try_attach(|py| {
+            py.check_signals()?;
+            if let Some(report) = &self.report {
+                let progress = control.progress();
+                report.call1(py, (progress.stage, progress.done, progress.total))?;
+            }
+            Ok(())
+        });
+        polled.unwrap_or(Ok(()))
+    }
+}
+
+/// Makes the calling thread a pool of one, so that parallel loops run inline. They must never
+/// reach rayon's global pool, whose threads are gone after `fork`.
+fn adopt_this_thread() -> PyResult<()> {
+    thread_local!(static POOL: OnceCell<ThreadPool> = const { OnceCell::new() });
+    POOL.with(|pool| {
+        if pool.get().is_none() {
+            let adopted = build(ThreadPoolBuilder::new().num_threads(1).use_current_thread())?;
+            pool.get_or_init(|| adopted);
+        }
+        Ok(())
+    })
+}
+
+/// This process's pool of the given size. Holding the GIL keeps `fork` from copying a held lock.
+fn shared_pool(_gil: Python<'_>, threads: usize) -> PyResult<Arc<ThreadPool>> {
+    // Pools inherited through `fork` have no threads; they stay here unused, as dropping may block.
+    static POOLS: Mutex<Vec<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    let mut pools = POOLS.lock().unwrap();
+    let process = std::process::id();
+    if let Some((.., pool)) = pools.iter().find(|pool| (pool.0, pool.1) == (process, threads)) {
+        return Ok(pool.clone());
+    }
+    let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20);
+    let pool = Arc::new(build(builder.thread_name(|index| format!("isingrs-{index}")))?);
+    pools.push((process, threads, pool.clone()));
+    Ok(pool)
+}
+
+fn build(builder: ThreadPoolBuilder) -> PyResult<ThreadPool> {
+    builder.build().map_err(|e| PyRuntimeError::new_err(format!("cannot start threads: {e}")))
+}
+
+/// The cores that this process may use, within its affinity and its container's quota.
+#[pyfunction]
+fn available_cores() -> PyResult<usize> {
+    Ok(std::thread::available_parallelism()?.get())
+}
+
+#[pyfunction]
+fn available_backends() -> Vec<&'static str> {
+    Backend::available().map(Backend::name).collect()
+}
+
+#[pyfunction]
+fn active_backend() -> &'static str {
+    Backend::active().name()
+}
+
+#[pyfunction]
+fn activate_backend(name: &str) -> PyResult<()> {
+    let backend = Backend::available().find(|backend| backend.name() == name).ok_or_else(|| {
+        let choices = available_backends().join(", ");
+        PyValueError::new_err(format!("no back end {name:?} on this processor; it has {choices}"))
+    })?;
+    backend.activate().map_err(to_exception)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("ConvergenceError", module.py().get_type::<ConvergenceError>())?;
+    module.add_class::<Runner>()?;
+    module.add_function(wrap_pyfunction!(available_cores, module)?)?;
+    module.add_function(wrap_pyfunction!(available_backends, module)?)?;
+    module.add_function(wrap_pyfunction!(active_backend, module)?)?;
+    module.add_function(wrap_pyfunction!(activate_backend, module)?)
+}

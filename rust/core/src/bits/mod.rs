@@ -1,0 +1,14 @@
+//! Binary tables stored as one run of bits per column.
+
+mod duplicates;
+mod matrix;
+mod pack;
+mod rows;
+mod samples;
+mod weights;
+
+pub use duplicates::representatives;
+pub use matrix::{BitMatrix, count_ones, set_bits};
+pub use pack::{Cell, Packer, Packing};
+pub use samples::Samples;
+pub use weights::Weights;

@@ -1,0 +1,105 @@
+//! Row-wise views of [`Samples`]: unpacking and picking rows.
+
+use std::iter::zip;
+
+use ndarray::{Array2, ArrayViewMut2, Axis};
+use rayon::prelude::*;
+
+use super::{BitMatrix, Samples};
+use crate::simd::{Block, vectorized};
+use crate::{Control, Result, memory, require};
+
+/// The columns unpacked together: their words stay in the first-level cache.
+const STRIP: usize = 512;
+
+impl Samples {
+    /// The table as rows of -1 and +1, with 0 for a missing cell.
+    pub fn unpack(&self, control: &Control) -> Result<Array2<i8>> {
+        let shape = (self.rows(), self.variables());
+        let cells = memory::zeroed(shape.0.saturating_mul(shape.1), "the unpacked samples")?;
+        let mut spins = Array2::from_shape_vec(shape, cells).expect("the shape is the length");
+        self.unpack_into(spins.view_mut(), control)?;
+        Ok(spins)
+    }
+
+    /// As [`unpack`](Self::unpack), into a row-major array of the table's shape.
+    pub fn unpack_into(&self, mut spins: ArrayViewMut2<i8>, control: &Control) -> Result<()> {
+        let fits = spins.dim() == (self.rows(), self.variables()) && spins.is_standard_layout();
+        require!(fits, "the output must be a row-major array of the table's shape");
+        let bands = spins.axis_chunks_iter_mut(Axis(0), Block::BITS).into_par_iter();
+        bands.enumerate().try_for_each(|(block, mut band)| {
+            for (strip, mut tile) in band.axis_chunks_iter_mut(Axis(1), STRIP).enumerate() {
+                control.check()?;
+                let first = strip * STRIP;
+                expand(self.values(), block, first, &mut tile, |_, bit| 2 * bit - 1);
+                if let Some(seen) = self.seen() {
+                    expand(seen, block, first, &mut tile, |spin, bit| spin & -bit);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// A copy of the given rows, in that order and with their weights. Rows may repeat.
+    pub fn select_rows(&self, rows: &[usize], control: &Control) -> Result<Self> {
+        require!(rows.iter().all(|&row| row < self.rows()), "a row index is out of range");
+        let seen = self.seen().map(|seen| gather(seen, rows, control)).transpose()?;
+        let selected = Self::new(gather(self.values(), rows, control)?, seen)?;
+        match self.weights() {
+            Some(all) => {
+                selected.with_weights(Some(rows.iter().map(|&r| all.counts()[r]).collect()))
+            }
+            None => Ok(selected),
+        }
+    }
+}
+
+/// Updates each cell of a tile from its bit, for the tile at `block` and column `first`.
+fn expand(
+    bits: &BitMatrix,
+    block: usize,
+    first: usize,
+    tile: &mut ArrayViewMut2<i8>,
+    update: impl Fn(i8, i8) -> i8,
+) {
+    let (mut words, mut bytes) = ([0u64; STRIP], [0u8; STRIP]);
+    let width = tile.ncols();
+    vectorized(
+        #[inline(always)]
+        || {
+            for (row, cells) in tile.rows_mut().into_iter().enumerate() {
+                if row % 64 == 0 {
+                    for (column, word) in words[..width].iter_mut().enumerate() {
+                        *word = bits.column(first + column)[block].0[row / 64];
+                    }
+                }
+                if row % 8 == 0 {
+                    for (byte, word) in zip(&mut bytes[..width], &words) {
+                        *byte = (word >> (row % 64)) as u8;
+                    }
+                }
+                let cells = cells.into_slice().expect("rows are contiguous");
+                for (cell, byte) in zip(cells, &bytes) {
+                    *cell = update(*cell, i8::from(byte & 1 << (row % 8) != 0));
+                }
+            }
+        },
+    );
+}
+
+fn gather(bits: &BitMatrix, rows: &[usize], control: &Control) -> Result<BitMatrix> {
+    let mut gathered = BitMatrix::zeros(rows.len(), bits.columns())?;
+    let len = gathered.blocks_per_column().max(1);
+    gathered.blocks_mut().par_chunks_mut(len).enumerate().try_for_each(|(column, target)| {
+        let source = bits.words(column);
+        for (block, rows) in zip(target, rows.chunks(Block::BITS)) {
+            control.check()?;
+            for (word, rows) in zip(&mut block.0, rows.chunks(64)) {
+                *word =
+                    rows.iter().rev().fold(0, |w, row| w << 1 | source[row / 64] >> (row % 64) & 1);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(gathered)
+}

@@ -1,0 +1,160 @@
+use std::iter::zip;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{BitMatrix, Weights, count_ones};
+use crate::{Result, require};
+
+/// A table of spins, with optional gaps and integer row weights. Clones share the bits.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Samples {
+    values: Arc<BitMatrix>,
+    seen: Option<Arc<BitMatrix>>,
+    weights: Option<Arc<Weights>>,
+    ones: Vec<u64>,
+    observed: Vec<u64>,
+}
+
+impl Samples {
+    /// `values` is set where a spin is +1, and `seen` where a cell is not missing.
+    pub fn new(mut values: BitMatrix, seen: Option<BitMatrix>) -> Result<Self> {
+        require!(u32::try_from(values.columns()).is_ok(), "too many variables");
+        if let Some(seen) = &seen {
+            let same_shape = (seen.rows(), seen.columns()) == (values.rows(), values.columns());
+            require!(same_shape, "the mask of missing cells has another shape than the values");
+            for column in 0..values.columns() {
+                zip(values.words_mut(column), seen.words(column)).for_each(|(v, s)| *v &= s);
+            }
+        }
+        Ok(Self::assemble(Arc::new(values), seen.map(Arc::new), None))
+    }
+
+    /// The same bits with other row weights; `None` counts each row once.
+    pub fn with_weights(&self, counts: Option<Vec<u64>>) -> Result<Self> {
+        let len = counts.as_ref().map_or(self.rows(), Vec::len);
+        require!(len == self.rows(), "there are {len} sample weights for {} rows", self.rows());
+        let counts = counts.filter(|counts| counts.iter().any(|&count| count != 1));
+        let weights = counts.map(Weights::new).transpose()?.map(Arc::new);
+        Ok(Self::assemble(self.values.clone(), self.seen.clone(), weights))
+    }
+
+    /// A copy of the given variables, in that order.
+    pub fn select_columns(&self, variables: &[u32]) -> Result<Self> {
+        self.check_variables(variables)?;
+        let seen = self.seen().map(|seen| seen.select_columns(variables)).transpose()?;
+        let values = self.values.select_columns(variables)?;
+        Ok(Self::assemble(Arc::new(values), seen.map(Arc::new), self.weights.clone()))
+    }
+
+    /// The same table with the spins of the given variables negated. Bits that no clone shares
+    /// are changed in place.
+    pub fn flipped(mut self, variables: &[u32]) -> Result<Self> {
+        self.check_variables(variables)?;
+        for variable in variables.iter().map(|&variable| variable as usize) {
+            let values = Arc::make_mut(&mut self.values);
+            match &self.seen {
+                Some(seen) => {
+                    zip(values.words_mut(variable), seen.words(variable)).for_each(|(v, s)| *v ^= s)
+                }
+                None => values.invert(variable),
+            }
+            self.ones[variable] = self.observed[variable] - self.ones[variable];
+        }
+        Ok(self)
+    }
+
+    fn assemble(
+        values: Arc<BitMatrix>,
+        seen: Option<Arc<BitMatrix>>,
+        weights: Option<Arc<Weights>>,
+    ) -> Self {
+        let mut samples = Self { values, seen, weights, ones: Vec::new(), observed: Vec::new() };
+        let column_sums = |bits: &BitMatrix| -> Vec<u64> {
+            (0..bits.columns()).into_par_iter().map(|v| samples.weigh(bits.words(v))).collect()
+        };
+        let complete = || vec![samples.total(); samples.variables()];
+        (samples.ones, samples.observed) =
+            (column_sums(samples.values()), samples.seen().map_or_else(complete, column_sums));
+        samples
+    }
+
+    /// The total weight of the rows whose bit is set.
+    pub fn weigh(&self, rows: &[u64]) -> u64 {
+        let Some(planes) = self.weights().map(Weights::planes) else {
+            return count_ones(rows.iter().copied());
+        };
+        let on_plane = |digit| count_ones(zip(rows, planes.words(digit)).map(|(a, b)| a & b));
+        (0..planes.columns()).map(|digit| on_plane(digit) << digit).sum()
+    }
+
+    pub fn check_variables(&self, variables: &[u32]) -> Result<()> {
+        let n = self.variables();
+        for &variable in variables {
+            require!((variable as usize) < n, "variable {variable} is out of range for {n}");
+        }
+        Ok(())
+    }
+
+    /// The number of stored rows, whatever their weights.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.values.rows()
+    }
+
+    #[inline]
+    pub fn variables(&self) -> usize {
+        self.values.columns()
+    }
+
+    /// The number of rows, counted with their weights.
+    #[inline]
+    pub fn total(&self) -> u64 {
+        self.weights().map_or(self.rows() as u64, Weights::total)
+    }
+
+    /// Set where a spin is +1; clear where it is -1 or missing.
+    #[inline]
+    pub fn values(&self) -> &BitMatrix {
+        &self.values
+    }
+
+    /// Set where a cell is not missing; `None` for a complete table.
+    #[inline]
+    pub fn seen(&self) -> Option<&BitMatrix> {
+        self.seen.as_deref()
+    }
+
+    #[inline]
+    pub fn weights(&self) -> Option<&Weights> {
+        self.weights.as_deref()
+    }
+
+    /// For each variable, the weight of the rows where it is +1.
+    #[inline]
+    pub fn ones(&self) -> &[u64] {
+        &self.ones
+    }
+
+    /// For each variable, the weight of the rows where it is not missing.
+    #[inline]
+    pub fn observed(&self) -> &[u64] {
+        &self.observed
+    }
+
+    /// Whether a variable takes at most one value.
+    #[inline]
+    pub fn is_constant(&self, variable: usize) -> bool {
+        self.ones[variable] == 0 || self.ones[variable] == self.observed[variable]
+    }
+
+    /// The weight of the rows that have at least one cell.
+    pub fn occupied(&self) -> u64 {
+        let Some(seen) = self.seen() else { return self.total() };
+        let mut any = vec![0; seen.blocks_per_column() * crate::simd::Block::WORDS];
+        for column in 0..seen.columns() {
+            zip(&mut any, seen.words(column)).for_each(|(any, word)| *any |= word);
+        }
+        self.weigh(&any)
+    }
+}

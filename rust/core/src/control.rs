@@ -1,0 +1,52 @@
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::{Error, Result};
+
+/// Cancellation and progress, shared between a job and whoever waits for it.
+///
+/// Jobs call [`check`](Self::check) or [`advance`](Self::advance) at least every 50 ms.
+#[derive(Debug, Default)]
+pub struct Control {
+    cancelled: AtomicBool,
+    done: AtomicU64,
+    stage: Mutex<(&'static str, u64)>,
+}
+
+/// How far the current stage is. A `total` of zero means that its length is unknown.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Progress {
+    pub stage: &'static str,
+    pub done: u64,
+    pub total: u64,
+}
+
+impl Control {
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) {
+            return Err(Error::Cancelled);
+        }
+        Ok(())
+    }
+
+    /// Starts a stage of `total` steps.
+    pub fn begin(&self, stage: &'static str, total: u64) {
+        *self.stage.lock().unwrap() = (stage, total);
+        self.done.store(0, Relaxed);
+    }
+
+    /// Records finished steps, then checks for cancellation.
+    pub fn advance(&self, steps: u64) -> Result<()> {
+        self.done.fetch_add(steps, Relaxed);
+        self.check()
+    }
+
+    pub fn progress(&self) -> Progress {
+        let (stage, total) = *self.stage.lock().unwrap();
+        Progress { stage, done: self.done.load(Relaxed), total }
+    }
+}

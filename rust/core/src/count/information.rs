@@ -1,0 +1,80 @@
+//! Empirical conditional information. A joint type here lists the given variables first and the
+//! pair last, so it is a run of 2 x 2 tables.
+
+use ndarray::{ArrayView2, Axis};
+use rayon::prelude::*;
+
+use super::joint::{check_tuples, joint_counts};
+use crate::bits::Samples;
+use crate::{Control, Result, require};
+
+/// Î(X; Y | S) in nats; zero if there are no rows.
+pub fn conditional_information(cells: &[u64]) -> f64 {
+    let rows: u64 = cells.iter().sum();
+    if rows == 0 { 0.0 } else { g_from_ratios(cells) / (2.0 * rows as f64) }
+}
+
+/// [`conditional_information`] for each row (S..., X, Y) of `tuples`, in parallel.
+pub fn conditional_information_batch(
+    samples: &Samples,
+    tuples: ArrayView2<u32>,
+    control: &Control,
+) -> Result<Vec<f64>> {
+    require!(tuples.ncols() >= 2, "information needs two variables");
+    let width = check_tuples(samples, tuples)?;
+    control.begin("counting", tuples.nrows() as u64);
+    let buffers = || (Vec::new(), vec![0; width]);
+    let information = tuples.axis_iter(Axis(0)).into_par_iter();
+    let information = information.map_init(buffers, |(variables, cells), tuple| {
+        variables.clear();
+        variables.extend(tuple);
+        joint_counts(samples, variables, cells);
+        control.advance(1).map(|()| conditional_information(cells))
+    });
+    information.collect()
+}
+
+/// Accurate however large the counts, since no large terms cancel.
+fn g_from_ratios(cells: &[u64]) -> f64 {
+    let mut sum = 0.0;
+    for table in cells.as_chunks::<4>().0 {
+        let [a, b, c, d] = table.map(|count| count as f64);
+        let excess = a * d - b * c;
+        let term = |count: f64, excess: f64, margins: f64| {
+            if count > 0.0 { count * (excess / margins).ln_1p() } else { 0.0 }
+        };
+        sum += (term(a, excess, (a + b) * (a + c)) + term(d, excess, (c + d) * (b + d)))
+            + (term(b, -excess, (a + b) * (b + d)) + term(c, -excess, (c + d) * (a + c)));
+    }
+    (2.0 * sum).max(0.0)
+}
+
+/// Computes the likelihood-ratio statistic G = 2 m Î many times over for one table of samples.
+pub struct GTest {
+    /// x ln x for every possible count; empty where that would not stay in cache.
+    x_log_x: Vec<f64>,
+}
+
+impl GTest {
+    const MAX_TABULATED: u64 = 1 << 17;
+
+    pub fn new(samples: &Samples) -> Self {
+        let len = if samples.total() < Self::MAX_TABULATED { samples.total() + 1 } else { 0 };
+        Self { x_log_x: (0..len).map(|x| x as f64 * (x.max(1) as f64).ln()).collect() }
+    }
+
+    #[inline]
+    pub fn statistic(&self, cells: &[u64]) -> f64 {
+        if self.x_log_x.is_empty() {
+            return g_from_ratios(cells);
+        }
+        let f = |count: u64| self.x_log_x[count as usize];
+        let mut sum = 0.0;
+        for &[a, b, c, d] in cells.as_chunks::<4>().0 {
+            // Grouped so that swapping or negating the two variables gives the same bits.
+            sum += (((f(a) + f(d)) + (f(b) + f(c))) + f(a + b + c + d))
+                - ((f(a + b) + f(c + d)) + (f(a + c) + f(b + d)));
+        }
+        (2.0 * sum).max(0.0)
+    }
+}

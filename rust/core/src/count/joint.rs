@@ -1,0 +1,175 @@
+//! Joint types: how often each configuration of a few variables occurs.
+
+use std::iter::zip;
+
+use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+
+use crate::bits::{BitMatrix, Samples, Weights, set_bits};
+use crate::simd::{Block, Kernel, Vector, dispatch};
+use crate::{Control, Result, memory, require};
+
+/// The most variables in one joint type, which then takes 128 MiB.
+pub const MAX_JOINT: usize = 24;
+/// The most variables whose products all stay in registers.
+const IN_REGISTERS: usize = 5;
+/// Past this many popcounts per word, visiting the rows one by one is quicker.
+const MAX_POPCOUNTS: usize = 512;
+
+/// Writes the weight of each configuration of `variables` to `cells`, over the rows where all are
+/// seen. The first variable is the highest bit of a cell's index, and a set bit is +1.
+///
+/// # Panics
+/// If a variable is out of range, or `cells` does not have 2^k entries.
+pub fn joint_counts(samples: &Samples, variables: &[u32], cells: &mut [u64]) {
+    assert_eq!(cells.len(), 1 << variables.len());
+    cells.fill(0);
+    let digits = samples.weights().map_or(1, |weights| weights.planes().columns());
+    match variables.len() {
+        0 => cells[0] = samples.total(),
+        k if digits << k > MAX_POPCOUNTS => count_rows(samples, variables, cells),
+        1 => dispatch(Moments::<1, 2> { samples, variables, cells }),
+        2 => dispatch(Moments::<2, 4> { samples, variables, cells }),
+        3 => dispatch(Moments::<3, 8> { samples, variables, cells }),
+        4 => dispatch(Moments::<4, 16> { samples, variables, cells }),
+        _ => dispatch(Moments::<IN_REGISTERS, 32> { samples, variables, cells }),
+    }
+}
+
+/// [`joint_counts`] for each row of `tuples`, in parallel.
+pub fn joint_counts_batch(
+    samples: &Samples,
+    tuples: ArrayView2<u32>,
+    control: &Control,
+) -> Result<Array2<u64>> {
+    let width = check_tuples(samples, tuples)?;
+    let mut counts = memory::zeroed(tuples.nrows().saturating_mul(width), "the joint counts")?;
+    control.begin("counting", tuples.nrows() as u64);
+    let work = counts.par_chunks_mut(width).zip(tuples.axis_iter(Axis(0)));
+    work.try_for_each_init(Vec::new, |variables, (cells, tuple)| {
+        variables.clear();
+        variables.extend(tuple);
+        joint_counts(samples, variables, cells);
+        control.advance(1)
+    })?;
+    Ok(Array2::from_shape_vec((tuples.nrows(), width), counts).expect("the shape is the length"))
+}
+
+/// Validates tuples of variables and returns the number of cells of each.
+pub(super) fn check_tuples(samples: &Samples, tuples: ArrayView2<u32>) -> Result<usize> {
+    let k = tuples.ncols();
+    require!(k <= MAX_JOINT, "a joint type can have at most {MAX_JOINT} variables, not {k}");
+    samples.check_variables(tuples.iter().max().copied().as_slice())?;
+    Ok(1 << k)
+}
+
+/// Counts the rows where all variables of a subset are +1, for every subset, and takes differences.
+/// The last `K` variables have their `CELLS` = 2^K products in registers; any others mask them.
+struct Moments<'a, const K: usize, const CELLS: usize> {
+    samples: &'a Samples,
+    variables: &'a [u32],
+    cells: &'a mut [u64],
+}
+
+impl<const K: usize, const CELLS: usize> Kernel for Moments<'_, K, CELLS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let Self { samples, variables, cells } = self;
+        let (outer, inner) = variables.split_at(variables.len() - K);
+        let len = samples.values().blocks_per_column();
+        let mut columns: [&[Block]; K] = [&[]; K];
+        for (column, &variable) in zip(&mut columns, inner.iter().rev()) {
+            *column = &samples.values().column(variable as usize)[..len];
+        }
+        let mut masks: [&[Block]; 2 * MAX_POPCOUNTS.ilog2() as usize] = Default::default();
+        let mut gaps = 0;
+        if let Some(seen) = samples.seen() {
+            for &variable in variables {
+                if samples.observed()[variable as usize] < samples.total() {
+                    masks[gaps] = seen.column(variable as usize);
+                    gaps += 1;
+                }
+            }
+        }
+        let planes = samples.weights().map(Weights::planes);
+        for (subset, moments) in cells.as_chunks_mut::<CELLS>().0.iter_mut().enumerate() {
+            let mut used = gaps;
+            for bit in set_bits(subset as u64) {
+                masks[used] = samples.values().column(outer[outer.len() - 1 - bit] as usize);
+                used += 1;
+            }
+            for digit in 0..planes.map_or(1, BitMatrix::columns) {
+                if let Some(planes) = planes {
+                    masks[used] = planes.column(digit);
+                }
+                let masks = &masks[..used + usize::from(planes.is_some())];
+                let sums = subset_popcounts::<V, K, CELLS>(columns, masks);
+                for (moment, sum) in zip(&mut *moments, sums) {
+                    *moment += sum << digit;
+                }
+                if masks.is_empty() {
+                    // Nothing masked the padding out of the empty product.
+                    moments[0] = samples.total();
+                }
+            }
+            difference(moments, 0..K);
+        }
+        difference(cells, K..variables.len());
+    }
+}
+
+#[inline(always)]
+fn subset_popcounts<V: Vector, const K: usize, const CELLS: usize>(
+    columns: [&[Block]; K],
+    masks: &[&[Block]],
+) -> [u64; CELLS] {
+    let mut sums = [V::zero(); CELLS];
+    for block in 0..columns[0].len() {
+        let mut products = [V::splat(u64::MAX); CELLS];
+        for mask in masks {
+            products[0] = products[0].and(V::load(&mask[block]));
+        }
+        sums[0] = sums[0].add(products[0].count_ones());
+        for subset in 1..CELLS {
+            let lowest = V::load(&columns[subset.trailing_zeros() as usize][block]);
+            products[subset] = products[subset & (subset - 1)].and(lowest);
+            sums[subset] = sums[subset].add(products[subset].count_ones());
+        }
+    }
+    let mut totals = [0; CELLS];
+    for (total, sum) in zip(&mut totals, sums) {
+        *total = sum.sum();
+    }
+    totals
+}
+
+/// Along each axis, turns (either value, +1) into (-1, +1).
+#[inline(always)]
+fn difference(cells: &mut [u64], axes: std::ops::Range<usize>) {
+    for axis in axes {
+        for pair in cells.chunks_exact_mut(2 << axis) {
+            let (either, plus) = pair.split_at_mut(1 << axis);
+            zip(either, plus).for_each(|(either, plus)| *either -= *plus);
+        }
+    }
+}
+
+fn count_rows(samples: &Samples, variables: &[u32], cells: &mut [u64]) {
+    let weights = samples.weights().map(Weights::counts);
+    for word in 0..samples.rows().div_ceil(64) {
+        let mut complete = u64::MAX >> (64 - (samples.rows() - 64 * word).min(64));
+        let mut indices = [0u32; 64];
+        for &variable in variables {
+            let bits = samples.values().words(variable as usize)[word];
+            for (row, index) in indices.iter_mut().enumerate() {
+                *index = *index << 1 | (bits >> row & 1) as u32;
+            }
+            complete &= samples.seen().map_or(u64::MAX, |seen| seen.words(variable as usize)[word]);
+        }
+        for row in set_bits(complete) {
+            cells[indices[row] as usize] += weights.map_or(1, |weights| weights[64 * word + row]);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Counting on packed samples: joint types, information and the all-pairs pass.
+
+mod gram;
+mod information;
+mod joint;
+mod matrices;
+mod pairs;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use gram::{Gram, PANEL};
+pub use information::{GTest, conditional_information, conditional_information_batch};
+pub use joint::{MAX_JOINT, joint_counts, joint_counts_batch};
+pub use matrices::{correlation_matrix, mutual_information_matrix};
+pub use pairs::{Pair, Screen, scan_pairs};
+pub use table::PairTable;

@@ -1,0 +1,1 @@
+//! Exact inference and sampling by junction tree.

@@ -1,0 +1,1 @@
+//! Chow-Liu forests and their extension to graphs of high girth.

@@ -1,0 +1,1 @@
+//! Learners that test pairs for independence.

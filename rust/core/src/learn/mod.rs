@@ -1,0 +1,6 @@
+//! Learners of graphs and parameters.
+
+pub mod greedy;
+pub mod independence;
+pub mod regression;
+pub mod sparse;

@@ -1,0 +1,1 @@
+//! Learners that regress each variable on the others.

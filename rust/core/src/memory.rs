@@ -1,0 +1,41 @@
+//! Large allocations that fail with an error, before the system kills the process.
+
+use bytemuck::Zeroable;
+use sysinfo::System;
+
+use crate::{Error, Result};
+
+/// Asking the system costs more than a smaller allocation does.
+const UNCHECKED_BYTES: f64 = (64 << 20) as f64;
+const GIB: f64 = (1u64 << 30) as f64;
+
+/// The bytes that this process can still use, within its container's limit if it has one.
+pub fn available() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory();
+    let in_container = system.cgroup_limits().map(|c| c.total_memory.saturating_sub(c.rss));
+    system.available_memory().min(in_container.unwrap_or(u64::MAX))
+}
+
+/// Fails unless `bytes` more can be allocated. `purpose` is the subject of the message.
+pub fn ensure_fits(bytes: f64, purpose: &str) -> Result<()> {
+    // A reservation that is never touched is free, and meets any limit on address space.
+    let fits = bytes < UNCHECKED_BYTES
+        || (bytes < available() as f64
+            && Vec::<u8>::new().try_reserve_exact(bytes as usize).is_ok());
+    if fits { Ok(()) } else { Err(shortage(bytes, purpose)) }
+}
+
+/// `len` zeros, or an error if they do not fit.
+pub fn zeroed<T: Zeroable>(len: usize, purpose: &str) -> Result<Vec<T>> {
+    let bytes = len as f64 * size_of::<T>() as f64;
+    ensure_fits(bytes, purpose)?;
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| shortage(bytes, purpose))
+}
+
+fn shortage(bytes: f64, purpose: &str) -> Error {
+    Error::Memory(format!(
+        "{purpose} would take {:.2} GiB, which is more memory than is available",
+        bytes / GIB
+    ))
+}

@@ -1,0 +1,86 @@
+use std::arch::x86_64::*;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Kernel, Vector};
+
+/// Private, so that only [`run`] can bring its methods into use.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct Avx512(__m512i);
+
+pub fn is_available() -> bool {
+    super::avx2::is_available()
+        && is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512vpopcntdq")
+}
+
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq")]
+pub fn run<K: Kernel>(kernel: K) -> K::Output {
+    kernel.run::<Avx512>()
+}
+
+macro_rules! register {
+    ($value:expr) => {
+        // SAFETY: the type is only used below `run`, whose caller has detected the features.
+        Avx512(unsafe { $value })
+    };
+}
+
+/// The truth tables of the three operands of `vpternlog`.
+const A: i32 = 0xF0;
+const B: i32 = 0xCC;
+const C: i32 = 0xAA;
+
+impl Vector for Avx512 {
+    const REGISTERS: usize = 32;
+
+    #[inline(always)]
+    fn splat(word: u64) -> Self {
+        register!(_mm512_set1_epi64(word as i64))
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        register!(_mm512_and_si512(self.0, other.0))
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        register!(_mm512_or_si512(self.0, other.0))
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        register!(_mm512_xor_si512(self.0, other.0))
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        register!(_mm512_andnot_si512(other.0, self.0))
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        register!(_mm512_add_epi64(self.0, other.0))
+    }
+
+    #[inline(always)]
+    fn count_ones(self) -> Self {
+        register!(_mm512_popcnt_epi64(self.0))
+    }
+
+    #[inline(always)]
+    fn xor_and(self, a: Self, b: Self) -> Self {
+        register!(_mm512_ternarylogic_epi64::<{ A ^ (B & C) }>(self.0, a.0, b.0))
+    }
+
+    #[inline(always)]
+    fn falls(self, second: Self, third: Self) -> Self {
+        register!(_mm512_ternarylogic_epi64::<{ (A & !B) | (B & !C) }>(self.0, second.0, third.0))
+    }
+}

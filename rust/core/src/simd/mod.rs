@@ -1,0 +1,18 @@
+//! Run-time choice of instruction set. All unsafe code lives here.
+//!
+//! An algorithm is written once, as a [`Kernel`] over any [`Vector`], and [`dispatch`] compiles it
+//! for each back end. Plain loops inside a kernel are vectorised for that back end too, provided
+//! that everything it calls is `#[inline(always)]`.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod backend;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+mod vector;
+
+pub use backend::{Backend, Kernel, dispatch, vectorized};
+pub use vector::{Block, Vector};

@@ -1,0 +1,67 @@
+use bytemuck::{Pod, Zeroable};
+
+/// 512 bits in memory: one cache line.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Block(pub [u64; Block::WORDS]);
+
+impl Block {
+    pub const WORDS: usize = 8;
+    pub const BITS: usize = 64 * Self::WORDS;
+}
+
+/// A [`Block`] in registers, as eight 64-bit lanes on every back end.
+pub trait Vector: Pod {
+    /// How many such values the register file holds.
+    const REGISTERS: usize;
+
+    fn splat(word: u64) -> Self;
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    /// `self & !other`.
+    fn and_not(self, other: Self) -> Self;
+    /// Wrapping sum, lane by lane.
+    fn add(self, other: Self) -> Self;
+    /// The number of set bits in each lane.
+    fn count_ones(self) -> Self;
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::splat(0)
+    }
+
+    #[inline(always)]
+    fn load(block: &Block) -> Self {
+        bytemuck::must_cast(*block)
+    }
+
+    #[inline(always)]
+    fn store(self) -> Block {
+        bytemuck::must_cast(self)
+    }
+
+    /// `self ^ (a & b)`.
+    #[inline(always)]
+    fn xor_and(self, a: Self, b: Self) -> Self {
+        self.xor(a.and(b))
+    }
+
+    /// The bits of `ones` where `self` is set, and those of `zeros` elsewhere.
+    #[inline(always)]
+    fn select(self, ones: Self, zeros: Self) -> Self {
+        self.and(ones).or(zeros.and_not(self))
+    }
+
+    /// The bits that fall from one to zero on the way from `self` through `second` to `third`.
+    #[inline(always)]
+    fn falls(self, second: Self, third: Self) -> Self {
+        self.and_not(second).or(second.and_not(third))
+    }
+
+    /// The sum of all lanes.
+    #[inline(always)]
+    fn sum(self) -> u64 {
+        self.store().0.iter().sum()
+    }
+}

@@ -1,0 +1,1 @@
+//! Losses, penalties and the solver over them.
