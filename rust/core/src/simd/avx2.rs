@@ -1,8 +1,8 @@
 use std::arch::x86_64::*;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, must_cast};
 
-use super::{Kernel, Vector};
+use super::{Block, Kernel, Lanes, Vector};
 
 /// Private, so that only [`run`] can bring its methods into use.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -84,5 +84,75 @@ impl Vector for Avx2 {
     #[inline(always)]
     fn count_ones(self) -> Self {
         halves!(count_lane_ones(self))
+    }
+}
+
+/// As `halves`, for instructions that take or give floats.
+macro_rules! float_halves {
+    ($function:ident($($vector:expr),+)) => {
+        // SAFETY: as in `halves`.
+        must_cast(unsafe {
+            [$function($(must_cast($vector.0[0])),+), $function($(must_cast($vector.0[1])),+)]
+        })
+    };
+}
+
+impl Lanes for Avx2 {
+    #[inline(always)]
+    fn shift_left(self, bits: u32) -> Self {
+        halves!(_mm256_sllv_epi64(self, Self::splat(bits.into())))
+    }
+
+    #[inline(always)]
+    fn rotate_left(self, bits: u32) -> Self {
+        self.shift_left(bits).or(halves!(_mm256_srlv_epi64(self, Self::splat((64 - bits).into()))))
+    }
+
+    #[inline(always)]
+    fn add_where(self, mask: u8, other: Self) -> Self {
+        let bits: Self = must_cast(std::array::from_fn::<u64, 8, _>(|lane| 1 << lane));
+        let own = bits.and(must_cast([mask; 64]));
+        self.add(other.and(halves!(_mm256_cmpeq_epi64(own, bits))))
+    }
+
+    #[inline(always)]
+    fn add_i32_where(self, mask: u16, other: Self) -> Self {
+        let bits: Self = must_cast(std::array::from_fn::<u32, 16, _>(|lane| 1 << lane));
+        let own = bits.and(must_cast([mask; 32]));
+        // `own` is zero or positive, so its sign keeps or clears a lane.
+        let picked = halves!(_mm256_sign_epi32(other, own));
+        halves!(_mm256_add_epi32(self, picked))
+    }
+
+    #[inline(always)]
+    fn i32_to_f32(self) -> Self {
+        float_halves!(_mm256_cvtepi32_ps(self))
+    }
+
+    #[inline(always)]
+    fn mul_add_f32(self, factor: Self, term: Self) -> Self {
+        float_halves!(_mm256_fmadd_ps(self, factor, term))
+    }
+
+    #[inline(always)]
+    fn div_f32(self, divisor: Self) -> Self {
+        float_halves!(_mm256_div_ps(self, divisor))
+    }
+
+    #[inline(always)]
+    fn less_f32(self, other: Self) -> u16 {
+        let [a, b]: [[__m256; 2]; 2] = must_cast([self, other]);
+        // SAFETY: as in `halves`.
+        unsafe {
+            let low = _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(a[0], b[0]));
+            let high = _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(a[1], b[1]));
+            (low | high << 8) as u16
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(block: &Block) {
+        // SAFETY: the address comes from a reference, and SSE is part of the x86-64 baseline.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(block).cast()) }
     }
 }

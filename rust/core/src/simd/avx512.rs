@@ -1,8 +1,8 @@
 use std::arch::x86_64::*;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, must_cast};
 
-use super::{Kernel, Vector};
+use super::{Block, Kernel, Lanes, Vector};
 
 /// Private, so that only [`run`] can bring its methods into use.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -80,7 +80,73 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn select(self, ones: Self, zeros: Self) -> Self {
+        register!(_mm512_ternarylogic_epi64::<{ (A & B) | (!A & C) }>(self.0, ones.0, zeros.0))
+    }
+
+    #[inline(always)]
+    fn borrow(self, other: Self, borrow: Self) -> Self {
+        const BORROW: i32 = (!A & B) | (!(A ^ B) & C);
+        register!(_mm512_ternarylogic_epi64::<BORROW>(self.0, other.0, borrow.0))
+    }
+
+    #[inline(always)]
     fn falls(self, second: Self, third: Self) -> Self {
         register!(_mm512_ternarylogic_epi64::<{ (A & !B) | (B & !C) }>(self.0, second.0, third.0))
+    }
+}
+
+impl Lanes for Avx512 {
+    #[inline(always)]
+    fn shift_left(self, bits: u32) -> Self {
+        register!(_mm512_sllv_epi64(self.0, _mm512_set1_epi64(bits.into())))
+    }
+
+    #[inline(always)]
+    fn rotate_left(self, bits: u32) -> Self {
+        register!(_mm512_rolv_epi64(self.0, _mm512_set1_epi64(bits.into())))
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        // SAFETY: as in `register`.
+        unsafe { _mm512_test_epi32_mask(self.0, self.0) != 0 }
+    }
+
+    #[inline(always)]
+    fn add_where(self, mask: u8, other: Self) -> Self {
+        register!(_mm512_mask_add_epi64(self.0, mask, self.0, other.0))
+    }
+
+    #[inline(always)]
+    fn add_i32_where(self, mask: u16, other: Self) -> Self {
+        register!(_mm512_mask_add_epi32(self.0, mask, self.0, other.0))
+    }
+
+    #[inline(always)]
+    fn i32_to_f32(self) -> Self {
+        register!(must_cast(_mm512_cvtepi32_ps(self.0)))
+    }
+
+    #[inline(always)]
+    fn mul_add_f32(self, factor: Self, term: Self) -> Self {
+        register!(must_cast(_mm512_fmadd_ps(must_cast(self), must_cast(factor), must_cast(term))))
+    }
+
+    #[inline(always)]
+    fn div_f32(self, divisor: Self) -> Self {
+        register!(must_cast(_mm512_div_ps(must_cast(self), must_cast(divisor))))
+    }
+
+    #[inline(always)]
+    fn less_f32(self, other: Self) -> u16 {
+        // SAFETY: as in `register`.
+        unsafe { _mm512_cmp_ps_mask::<_CMP_LT_OQ>(must_cast(self), must_cast(other)) }
+    }
+
+    #[inline(always)]
+    fn prefetch(block: &Block) {
+        // SAFETY: the address comes from a reference, and SSE is part of the x86-64 baseline.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(block).cast()) }
     }
 }

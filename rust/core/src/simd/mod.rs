@@ -9,10 +9,12 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod backend;
+mod lanes;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
 mod vector;
 
 pub use backend::{Backend, Kernel, dispatch, vectorized};
+pub use lanes::Lanes;
 pub use vector::{Block, Vector};

@@ -2,7 +2,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Kernel, Vector};
+use super::{Kernel, Lanes, Vector};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -63,3 +63,5 @@ impl Vector for Neon {
         quarters!(count_lane_ones(self))
     }
 }
+
+impl Lanes for Neon {}

@@ -1,4 +1,4 @@
-use super::{Block, Kernel, Vector};
+use super::{Block, Kernel, Lanes, Vector};
 
 pub fn run<K: Kernel>(kernel: K) -> K::Output {
     kernel.run::<Block>()
@@ -50,3 +50,5 @@ impl Vector for Block {
         lanewise(self, self, |a, _| a.count_ones().into())
     }
 }
+
+impl Lanes for Block {}

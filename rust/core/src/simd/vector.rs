@@ -1,5 +1,7 @@
 use bytemuck::{Pod, Zeroable};
 
+use super::Lanes;
+
 /// 512 bits in memory: one cache line.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -11,7 +13,7 @@ impl Block {
 }
 
 /// A [`Block`] in registers, as eight 64-bit lanes on every back end.
-pub trait Vector: Pod {
+pub trait Vector: Lanes {
     /// How many such values the register file holds.
     const REGISTERS: usize;
 
@@ -57,6 +59,12 @@ pub trait Vector: Pod {
     #[inline(always)]
     fn falls(self, second: Self, third: Self) -> Self {
         self.and_not(second).or(second.and_not(third))
+    }
+
+    /// The borrow out of the one-bit subtraction `self - other - borrow`.
+    #[inline(always)]
+    fn borrow(self, other: Self, borrow: Self) -> Self {
+        self.xor(other).select(other, borrow)
     }
 
     /// The sum of all lanes.

@@ -1,0 +1,106 @@
+//! The order in which a sweep visits the variables.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::graph::Adjacency;
+
+/// The sites and links after which a chunk ends. A chunk has one random stream and one thread.
+const CHUNK_SIZE: usize = 8192;
+
+/// A graph renumbered by colour, then by degree. A *site* is a variable under its new number, and
+/// a *link* is an edge seen from one end.
+///
+/// Sites of one colour share no edge, so threads can update them at once. Runs of one degree keep
+/// the kernel's branches predictable.
+pub struct Layout {
+    /// The variable at each site.
+    pub variables: Vec<u32>,
+    /// The site at the far end of each link.
+    pub neighbours: Vec<u32>,
+    /// Each link's position in the model's list of edges.
+    pub edges: Vec<u32>,
+    /// Successive stages of a sweep, each made of chunks that do not depend on one another.
+    pub stages: Vec<Vec<Range<usize>>>,
+    offsets: Vec<u32>,
+}
+
+impl Layout {
+    pub fn new(graph: &Adjacency) -> Self {
+        let colours = greedy_colours(graph);
+        let rank = |v: usize| colours[v] << 3 | graph.degree(v).min(7) as u32;
+        let mut keys: Vec<u64> =
+            (0..graph.nodes()).map(|v| u64::from(rank(v)) << 32 | v as u64).collect();
+        keys.par_sort_unstable();
+        let variables: Vec<u32> = keys.into_iter().map(|key| key as u32).collect();
+
+        let mut site_of = vec![0; graph.nodes()];
+        for (site, &variable) in variables.iter().enumerate() {
+            site_of[variable as usize] = site as u32;
+        }
+        let (mut neighbours, mut edges, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
+        for variable in variables.iter().map(|&variable| variable as usize) {
+            neighbours.extend(graph.neighbours(variable).iter().map(|&v| site_of[v as usize]));
+            edges.extend_from_slice(graph.edge_ids(variable));
+            offsets.push(neighbours.len() as u32);
+        }
+        let mut layout = Self { variables, neighbours, edges, stages: Vec::new(), offsets };
+        layout.stages = layout.cut_into_stages(&colours);
+        layout
+    }
+
+    #[inline]
+    pub fn sites(&self) -> usize {
+        self.variables.len()
+    }
+
+    #[inline(always)]
+    pub fn links(&self, site: usize) -> Range<usize> {
+        self.offsets[site] as usize..self.offsets[site + 1] as usize
+    }
+
+    fn cut_into_stages(&self, colours: &[u32]) -> Vec<Vec<Range<usize>>> {
+        let size = |sites: Range<usize>| {
+            sites.len() + (self.offsets[sites.end] - self.offsets[sites.start]) as usize
+        };
+        let mut stages: Vec<Vec<Range<usize>>> = Vec::new();
+        let mut start = 0;
+        for class in self.variables.chunk_by(|&a, &b| colours[a as usize] == colours[b as usize]) {
+            let end = start + class.len();
+            match stages.last_mut().map(Vec::as_mut_slice) {
+                // A lone chunk is swept in order, so it may hold several colours.
+                Some([lone]) if size(lone.start..end) <= CHUNK_SIZE => lone.end = end,
+                _ => {
+                    let mut chunks = Vec::new();
+                    for next in start + 1..=end {
+                        if next == end || size(start..next) >= CHUNK_SIZE {
+                            chunks.push(start..next);
+                            start = next;
+                        }
+                    }
+                    stages.push(chunks);
+                }
+            }
+            start = end;
+        }
+        stages
+    }
+}
+
+/// Gives each node in turn the lowest colour that no earlier neighbour has.
+fn greedy_colours(graph: &Adjacency) -> Vec<u32> {
+    let mut colours = vec![0; graph.nodes()];
+    let mut last_barred = Vec::new();
+    for node in 0..graph.nodes() {
+        for &earlier in graph.neighbours(node).iter().take_while(|&&v| (v as usize) < node) {
+            last_barred[colours[earlier as usize] as usize] = node;
+        }
+        let free = last_barred.iter().position(|&barred| barred != node);
+        colours[node] = free.unwrap_or_else(|| {
+            last_barred.push(node);
+            last_barred.len() - 1
+        }) as u32;
+    }
+    colours
+}

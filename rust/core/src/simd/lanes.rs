@@ -1,0 +1,89 @@
+use std::array::from_fn;
+
+use bytemuck::{Pod, must_cast};
+
+use super::Block;
+
+/// Arithmetic on 512 bits read as eight `u64`, sixteen `i32` or sixteen `f32` lanes.
+///
+/// Bit `k` of a mask belongs to lane `k`. The defaults are plain loops; a back end replaces those
+/// that the compiler does not turn into its best instructions.
+pub trait Lanes: Pod {
+    #[inline(always)]
+    fn splat_i32(value: i32) -> Self {
+        from_lanes([value; 16])
+    }
+
+    #[inline(always)]
+    fn splat_f32(value: f32) -> Self {
+        from_lanes([value; 16])
+    }
+
+    /// Shifts each `u64` lane.
+    #[inline(always)]
+    fn shift_left(self, bits: u32) -> Self {
+        from_lanes(must_cast::<_, [u64; 8]>(self).map(|word| word << bits))
+    }
+
+    /// Rotates each `u64` lane.
+    #[inline(always)]
+    fn rotate_left(self, bits: u32) -> Self {
+        from_lanes(must_cast::<_, [u64; 8]>(self).map(|word| word.rotate_left(bits)))
+    }
+
+    /// Whether any bit is set.
+    #[inline(always)]
+    fn any(self) -> bool {
+        must_cast::<_, [u64; 8]>(self).into_iter().fold(0, |all, word| all | word) != 0
+    }
+
+    /// Wrapping sum in the `u64` lanes that `mask` picks; the others keep their value.
+    #[inline(always)]
+    fn add_where(self, mask: u8, other: Self) -> Self {
+        let (a, b): ([u64; 8], [u64; 8]) = (must_cast(self), must_cast(other));
+        let picked = |k: usize| if mask & 1 << k != 0 { b[k] } else { 0 };
+        from_lanes::<_, _, 8>(from_fn(|k| a[k].wrapping_add(picked(k))))
+    }
+
+    /// Wrapping sum in the `i32` lanes that `mask` picks; the others keep their value.
+    #[inline(always)]
+    fn add_i32_where(self, mask: u16, other: Self) -> Self {
+        let (a, b): ([i32; 16], [i32; 16]) = (must_cast(self), must_cast(other));
+        let picked = |k: usize| if u32::from(mask) & 1 << k != 0 { b[k] } else { 0 };
+        from_lanes::<_, _, 16>(from_fn(|k| a[k].wrapping_add(picked(k))))
+    }
+
+    #[inline(always)]
+    fn i32_to_f32(self) -> Self {
+        from_lanes(must_cast::<_, [i32; 16]>(self).map(|value| value as f32))
+    }
+
+    /// `self * factor + term`. Only some back ends fuse it, so no result may rest on its last bit.
+    #[inline(always)]
+    fn mul_add_f32(self, factor: Self, term: Self) -> Self {
+        let [a, b, c] = [self, factor, term].map(must_cast::<_, [f32; 16]>);
+        from_lanes::<_, _, 16>(from_fn(|k| a[k] * b[k] + c[k]))
+    }
+
+    #[inline(always)]
+    fn div_f32(self, divisor: Self) -> Self {
+        let [a, b] = [self, divisor].map(must_cast::<_, [f32; 16]>);
+        from_lanes::<_, _, 16>(from_fn(|k| a[k] / b[k]))
+    }
+
+    /// The mask of the lanes where `self < other`.
+    #[inline(always)]
+    fn less_f32(self, other: Self) -> u16 {
+        let [a, b] = [self, other].map(must_cast::<_, [f32; 16]>);
+        (0..16).fold(0, |mask, k| mask | u16::from(a[k] < b[k]) << k)
+    }
+
+    /// Hints that a block will be read soon.
+    #[inline(always)]
+    fn prefetch(_block: &Block) {}
+}
+
+#[inline(always)]
+fn from_lanes<V: Pod, T: Pod, const N: usize>(lanes: [T; N]) -> V {
+    must_cast(lanes)
+}
