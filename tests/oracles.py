@@ -52,3 +52,17 @@ def enumerate_model(model, evidence=None):
 def draw_by_enumeration(model, n_samples, seed):
     states, probabilities, _ = enumerate_model(model)
     return states[np.random.default_rng(seed).choice(len(states), n_samples, p=probabilities)]
+
+
+def forest_log_partition(model):
+    """Sums the variables of a forest out, leaves first."""
+    graph, total = model.to_networkx(), 0.0
+    while len(graph):
+        leaf = min(graph, key=graph.degree)
+        h = graph.nodes[leaf]["field"]
+        parent, j = next(((p, e["weight"]) for p, e in graph[leaf].items()), (leaf, 0.0))
+        up, down = np.logaddexp(h + j, -h - j), np.logaddexp(h - j, j - h)
+        graph.nodes[parent]["field"] += (up - down) / 2
+        total += (up + down) / 2
+        graph.remove_node(leaf)
+    return total

@@ -9,6 +9,12 @@ from isingrs.metrics import GraphComparison, compare_graphs
 from isingrs.model import IsingModel
 from isingrs.samples import PackedSamples
 
+if TYPE_CHECKING:
+    from isingrs.estimators.base import ConstantColumnWarning
+    from isingrs.estimators.chow_liu import ChowLiu
+    from isingrs.estimators.cmit import CMIT
+    from isingrs.estimators.correlation_threshold import CorrelationThreshold
+
 # These import scikit-learn, which takes a second, so they load on first use.
 _LAZY = {
     "CMIT": "estimators.cmit",
@@ -24,7 +30,11 @@ _LAZY = {
 }
 
 __all__ = [
+    "CMIT",
+    "ChowLiu",
+    "ConstantColumnWarning",
     "ConvergenceError",
+    "CorrelationThreshold",
     "GraphComparison",
     "IsingModel",
     "PackedSamples",

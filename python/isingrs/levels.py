@@ -90,7 +90,7 @@ def _meaning(key: Level) -> int:
 def complete_levels(found: Sequence[Levels]) -> list[Levels]:
     """Give each constant column, found as ``(value, value)``, its place in the table's coding."""
     frequency = Counter(found)
-    constants = {low for low, high in frequency if low == high and low is not None}
+    constants: set[Level] = {low for low, high in frequency if low == high and low is not None}
     if not constants:
         return list(found)
     codings = [pair for pair, _ in frequency.most_common() if pair[0] != pair[1]]
@@ -98,7 +98,9 @@ def complete_levels(found: Sequence[Levels]) -> list[Levels]:
         low, high = order_levels(distinct.values())
         codings = [(low, high)]
     coding_of = {level_key(level): pair for pair in reversed(codings) for level in pair}
-    completed = {(c, c): coding_of.get(level_key(c)) or _lone_coding(c) for c in constants}
+    completed: dict[Levels, Levels] = {
+        (c, c): coding_of.get(level_key(c)) or _lone_coding(c) for c in constants
+    }
     return [completed.get(pair, pair) for pair in found]
 
 

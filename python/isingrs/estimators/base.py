@@ -1,5 +1,6 @@
 """What all estimators share: reading the table, and the fitted graph and model."""
 
+import copy
 import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -61,8 +62,8 @@ class IsingEstimator(BaseEstimator):
             How many times each row counts: non-negative integers.
         """
         # A fit that fails or is interrupted leaves the earlier one whole.
-        fresh = object.__new__(type(self))
-        vars(fresh).update({k: v for k, v in vars(self).items() if not k.endswith("_")})
+        fresh = copy.copy(self)
+        fresh.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
         samples = PackedSamples(
             X,
             sample_weight=sample_weight,
@@ -79,7 +80,7 @@ class IsingEstimator(BaseEstimator):
         with running(self.n_jobs, self.progress) as runner:
             fresh._fit(samples, runner)
         _warn_of_constants(samples)
-        self.__dict__ = vars(fresh)
+        self.__dict__ = fresh.__dict__
         return self
 
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
@@ -112,6 +113,6 @@ class ConstantColumnWarning(UserWarning):
 def _warn_of_constants(samples: PackedSamples) -> None:
     ones, observed = samples._native.ones(), samples._native.observed()
     if (constant := np.flatnonzero((ones == 0) | (ones == observed))).size:
-        names = listing([samples._variables.labels[index] for index in constant], most=50)
+        names = listing([samples._variables.labels[index] for index in constant.tolist()], most=50)
         message = f"constant or empty columns get no edges: {names}"
         warnings.warn(message, ConstantColumnWarning, stacklevel=3)

@@ -27,7 +27,7 @@ def recode(
     has_low, has_high = (observed > ones).tolist(), (ones > 0).tolist()
     # Each column's values, with the spin that each was packed as.
     packed = [
-        {level: spin for level, spin, occurs in zip(pair, SPINS, present, strict=True) if occurs}
+        {level: spin for level, spin, occurs in zip(pair, (-1, 1), present, strict=True) if occurs}
         for pair, *present in zip(own.levels, has_low, has_high, strict=True)
     ]
     signs = [_sign(values, levels) for values, levels in zip(packed, fitted.levels, strict=True)]

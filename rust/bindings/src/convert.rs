@@ -1,6 +1,7 @@
 //! Conversions that all bindings share.
 
 use isingrs_core::Error;
+use isingrs_core::count::Cut;
 use isingrs_core::graph::Edge;
 use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
@@ -39,4 +40,11 @@ pub fn edges_from_array(array: PyReadonlyArray2<i64>) -> PyResult<Vec<Edge>> {
 /// Writes a `(k, 2)` array of indices.
 pub fn edges_to_array<'py>(py: Python<'py>, edges: &[Edge]) -> Bound<'py, PyArray2<i64>> {
     Array2::from_shape_fn((edges.len(), 2), |(k, end)| i64::from(edges[k][end])).into_pyarray(py)
+}
+
+/// Limits on a pair's G, information and absolute correlation, as Python passes them.
+pub type Limits = (Option<f64>, Option<f64>, Option<f64>);
+
+pub fn to_cut((statistic, information, correlation): Limits) -> Cut {
+    Cut { statistic, information, correlation }
 }

@@ -1,5 +1,61 @@
+use isingrs_core::graph;
+use isingrs_core::learn::greedy::{self, Ranking, Weight};
+use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::convert::{Limits, edges_from_array, edges_to_array, to_cut};
+use crate::model::Model;
+use crate::runner::Runner;
+use crate::samples::Samples;
+
+#[pyfunction]
+#[pyo3(signature = (runner, samples, cut, girths, *, by_correlation))]
+fn greedy_edges<'py>(
+    py: Python<'py>,
+    runner: &Runner,
+    samples: &Samples,
+    cut: Limits,
+    girths: Vec<usize>,
+    by_correlation: bool,
+) -> PyResult<Vec<Bound<'py, PyArray2<i64>>>> {
+    let weight = if by_correlation { Weight::Correlation } else { Weight::Information };
+    let ranking = Ranking { samples: &samples.0, cut: to_cut(cut), weight };
+    let job = |control: &_| greedy::greedy_edges(ranking, &girths, control);
+    let graphs = runner.run(py, samples.all_pairs_cost(), job)?;
+    Ok(graphs.iter().map(|edges| edges_to_array(py, edges)).collect())
+}
+
+#[pyfunction]
+fn canonical_model(
+    py: Python<'_>,
+    runner: &Runner,
+    samples: &Samples,
+    edges: PyReadonlyArray2<i64>,
+    smoothing: f64,
+    max_coupling: f64,
+) -> PyResult<Model> {
+    let edges = edges_from_array(edges)?;
+    let cost = edges.len() as f64 * (4.0 * samples.column_cost() + 200.0);
+    let job =
+        |control: &_| greedy::canonical_model(&samples.0, edges, smoothing, max_coupling, control);
+    runner.run(py, cost, job).map(Model)
+}
+
+#[pyfunction]
+fn random_high_girth<'py>(
+    py: Python<'py>,
+    runner: &Runner,
+    nodes: usize,
+    girth: usize,
+    most: usize,
+    seed: u64,
+) -> PyResult<Bound<'py, PyArray2<i64>>> {
+    let job = |control: &_| graph::random_high_girth(nodes, girth, most, seed, control);
+    Ok(edges_to_array(py, &runner.run(py, 100.0 * (nodes as f64).powi(2), job)?))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(greedy_edges, module)?)?;
+    module.add_function(wrap_pyfunction!(canonical_model, module)?)?;
+    module.add_function(wrap_pyfunction!(random_high_girth, module)?)
 }

@@ -60,7 +60,7 @@ impl GTest {
 
     pub fn new(samples: &Samples) -> Self {
         let len = if samples.total() < Self::MAX_TABULATED { samples.total() + 1 } else { 0 };
-        Self { x_log_x: (0..len).map(|x| x as f64 * (x.max(1) as f64).ln()).collect() }
+        Self { x_log_x: (0..len).map(x_log_x).collect() }
     }
 
     #[inline]
@@ -77,4 +77,22 @@ impl GTest {
         }
         (2.0 * sum).max(0.0)
     }
+
+    /// G between a binary variable and a set, from its two counts in each of the set's cells.
+    pub fn statistic_of_strata(&self, strata: impl Iterator<Item = [u64; 2]>) -> f64 {
+        let f = |count: u64| {
+            self.x_log_x.get(count as usize).copied().unwrap_or_else(|| x_log_x(count))
+        };
+        let log_likelihood = |[minus, plus]: [u64; 2]| f(minus) + f(plus) - f(minus + plus);
+        let (mut pooled, mut sum) = ([0, 0], 0.0);
+        for stratum in strata {
+            pooled = [pooled[0] + stratum[0], pooled[1] + stratum[1]];
+            sum += log_likelihood(stratum);
+        }
+        2.0 * (sum - log_likelihood(pooled))
+    }
+}
+
+fn x_log_x(count: u64) -> f64 {
+    count as f64 * (count.max(1) as f64).ln()
 }

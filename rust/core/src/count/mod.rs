@@ -1,5 +1,6 @@
 //! Counting on packed samples: joint types, information and the all-pairs pass.
 
+mod cut;
 mod gram;
 mod information;
 mod joint;
@@ -9,6 +10,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use cut::{Candidate, Cut, MAX_CANDIDATES, append_candidates, dependent_pairs};
 pub use gram::{Gram, PANEL};
 pub use information::{GTest, conditional_information, conditional_information_batch};
 pub use joint::{MAX_JOINT, joint_counts, joint_counts_batch};

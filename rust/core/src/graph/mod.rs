@@ -1,7 +1,9 @@
 //! Undirected graphs on the nodes `0..n`.
 
 mod adjacency;
+mod random;
 mod search;
 
 pub use adjacency::{Adjacency, Edge};
-pub use search::Ball;
+pub use random::random_high_girth;
+pub use search::{CycleSearch, GrowingGraph};

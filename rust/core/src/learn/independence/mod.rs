@@ -1,1 +1,13 @@
-//! Learners that test pairs for independence.
+//! Conditional mutual information thresholding (Anandkumar, Tan and Willsky, Algorithm 3):
+//! a pair is an edge unless some small set of other variables separates it.
+
+mod cmit;
+mod exhaustive;
+mod informative;
+mod local;
+mod separation;
+mod subsets;
+
+pub use cmit::{MAX_SET_SIZE, cmit_exhaustive, cmit_local, local_search};
+pub use exhaustive::Exhaustive;
+pub use separation::Verdict;

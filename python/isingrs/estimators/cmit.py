@@ -1,0 +1,123 @@
+"""Conditional mutual information thresholding."""
+
+import math
+from collections.abc import Hashable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from isingrs import _core
+from isingrs._parameters import check_choice, check_flag, check_integer, check_number
+from isingrs._runner import Progress
+from isingrs.cuts import Cut, critical_statistic
+from isingrs.estimators.base import IsingEstimator
+from isingrs.samples import PackedSamples
+
+
+class CMIT(IsingEstimator):
+    """Keep the pairs that no small set of other variables makes independent.
+
+    This is Algorithm 3 of Anandkumar, Tan and Willsky: (i, j) is an edge if
+    Î(X_i; X_j | X_S) exceeds a threshold for every set S, the empty one included.
+
+    Parameters
+    ----------
+    max_set_size : int
+        The most variables in S, up to 12.
+    alpha : float
+        The chance of any edge between independent variables. It sets the threshold.
+    threshold : float, optional
+        The threshold in nats, in place of ``alpha``.
+    search : {"local", "exhaustive"}
+        "local" draws S from the pair's neighbours. "exhaustive" tries all sets, takes time of
+        order n⁴, and returns some of the edges that "local" does.
+    fit_parameters : bool
+        Whether to fit ``model_`` on the graph, by pseudo-likelihood.
+    time_budget : float
+        An exhaustive search that is estimated to take more seconds than this is refused.
+    binarize, n_jobs, progress
+        As in `IsingEstimator`.
+
+    Attributes
+    ----------
+    edges_, graph_, model_
+        As in `IsingEstimator`.
+    threshold_ : float
+        The threshold in nats. From ``alpha``, it is that of a pair with no missing cell.
+    candidates_ : ndarray of shape (c, 2)
+        The sorted pairs of indices that pass given the empty set.
+    statistics_ : ndarray of shape (c,)
+        Each candidate's least conditional information in nats, over the sets tried.
+    edge_statistics_ : ndarray of shape (k,)
+        The same for ``edges_``.
+    separating_sets_ : dict
+        For each candidate that is no edge, the set that separated it, by name. Built on first use.
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> chain = ir.IsingModel([(0, 1), (1, 2)], [0.5, -0.5], [0, 0, 0])
+    >>> fit = ir.CMIT().fit(chain.sample(2000, seed=0))
+    >>> fit.edges_.tolist(), fit.separating_sets_
+    ([[0, 1], [1, 2]], {(0, 2): (1,)})
+    """
+
+    _separators: NDArray[np.int32]
+
+    def __init__(
+        self,
+        max_set_size: int = 3,
+        alpha: float = 0.01,
+        threshold: float | None = None,
+        search: str = "local",
+        fit_parameters: bool = True,
+        *,
+        time_budget: float = 3600.0,
+        binarize: float | None = None,
+        n_jobs: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.max_set_size = max_set_size
+        self.alpha = alpha
+        self.threshold = threshold
+        self.search = search
+        self.fit_parameters = fit_parameters
+        self.time_budget = time_budget
+        self.binarize = binarize
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
+        size = check_integer("max_set_size", self.max_set_size, 0, _core.independence.MAX_SET_SIZE)
+        alpha = check_number("alpha", self.alpha, 0, 1, strict=True)
+        is_local = check_choice("search", self.search, ("local", "exhaustive")) == "local"
+        fit_parameters = check_flag("fit_parameters", self.fit_parameters)
+        if (budget := self.time_budget) != math.inf:
+            budget = check_number("time_budget", budget, 0)
+        if self.threshold is None:
+            statistic = critical_statistic(alpha, samples.shape[1])
+            cut, self.threshold_ = Cut(statistic), statistic / (2 * samples._native.occupied())
+        else:
+            self.threshold_ = check_number("threshold", self.threshold, 0)
+            cut = Cut(information=self.threshold_)
+
+        self.candidates_, self.statistics_, self._separators = _core.independence.cmit(
+            runner, samples._native, cut, size, None if is_local else (budget, True)
+        )
+        is_edge = self._separators[:, 0] < 0
+        self.edges_, self.edge_statistics_ = self.candidates_[is_edge], self.statistics_[is_edge]
+        if fit_parameters:
+            pass  # FIT
+
+    @cached_property
+    def separating_sets_(self) -> dict[tuple[Hashable, Hashable], tuple[Hashable, ...]]:
+        check_is_fitted(self, "edges_")
+        labels = self._variables.labels
+        records = zip(self.candidates_.tolist(), self._separators.tolist(), strict=True)
+        return {
+            (labels[i], labels[j]): tuple(labels[k] for k in members if k >= 0)
+            for (i, j), members in records
+            if members[0] >= 0
+        }

@@ -1,0 +1,111 @@
+"""Correlation thresholding."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingrs import _core
+from isingrs._parameters import check_flag, check_number, check_range
+from isingrs._runner import Progress
+from isingrs.cuts import Cut, critical_statistic, separating_correlation
+from isingrs.estimators.base import IsingEstimator
+from isingrs.samples import PackedSamples
+
+
+class CorrelationThreshold(IsingEstimator):
+    """Keep the pairs whose absolute Pearson correlation exceeds a threshold.
+
+    This is Algorithm 1 of Anandkumar, Tan and Willsky. It finds the graph only where couplings
+    are weak and alike, so that every edge is more correlated than every two-step pair.
+
+    Parameters
+    ----------
+    threshold : float, optional
+        The correlation to exceed.
+    coupling_range : (float, float), optional
+        The least and greatest size of a coupling, from which the threshold follows. With neither
+        argument, the range is estimated from the edges of the Chow-Liu forest.
+    fit_parameters : bool
+        Whether to fit ``model_`` on the graph, by pseudo-likelihood.
+    alpha : float
+        With an estimated range, pairs must also be significant, with this chance of any edge
+        between independent variables.
+    binarize, n_jobs, progress
+        As in `IsingEstimator`.
+
+    Attributes
+    ----------
+    edges_, graph_, model_
+        As in `IsingEstimator`.
+    threshold_ : float
+        The correlation that was used; 1 if it was estimated and no pair is significant.
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> chain = ir.IsingModel([(0, 1), (1, 2)], [0.3, -0.3], [0, 0, 0])
+    >>> ir.CorrelationThreshold().fit(chain.sample(5000, seed=0)).edges_.tolist()
+    [[0, 1], [1, 2]]
+    """
+
+    def __init__(
+        self,
+        threshold: float | None = None,
+        coupling_range: tuple[float, float] | None = None,
+        fit_parameters: bool = True,
+        *,
+        alpha: float = 0.01,
+        binarize: float | None = None,
+        n_jobs: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.threshold = threshold
+        self.coupling_range = coupling_range
+        self.fit_parameters = fit_parameters
+        self.alpha = alpha
+        self.binarize = binarize
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
+        alpha = check_number("alpha", self.alpha, 0, 1, strict=True)
+        fit_parameters = check_flag("fit_parameters", self.fit_parameters)
+        n, native, statistic = samples.shape[1], samples._native, None
+        if self.threshold is not None and self.coupling_range is not None:
+            raise ValueError("give threshold or coupling_range, not both")
+        if self.threshold is not None:
+            self.threshold_ = check_number("threshold", self.threshold, 0, 1)
+        elif self.coupling_range is not None:
+            self.threshold_ = _threshold_of_range(self.coupling_range)
+        else:
+            statistic = critical_statistic(alpha, n)
+            [forest] = _core.greedy.greedy_edges(
+                runner, native, Cut(statistic), [n + 1], by_correlation=True
+            )
+            correlations = _core.independence.correlations(runner, native, forest)
+            self.threshold_ = _threshold_of_edges(np.abs(correlations))
+        cut = Cut(statistic, correlation=self.threshold_)
+        self.edges_ = _core.independence.dependent_pairs(runner, native, cut)
+        if fit_parameters:
+            pass  # FIT
+
+
+def _threshold_of_range(coupling_range: tuple[float, float]) -> float:
+    weakest, strongest = map(math.tanh, check_range("coupling_range", coupling_range, 0))
+    if (threshold := separating_correlation(weakest, strongest)) is None:
+        raise ValueError(
+            f"no threshold suits coupling_range={coupling_range}: two strong edges in a row give "
+            f"a correlation of {strongest**2:.3f}, and a weak edge only {weakest:.3f}. Use CMIT"
+        )
+    return threshold
+
+
+def _threshold_of_edges(correlations: NDArray[np.float64]) -> float:
+    """Sets the extreme edges aside until a gap opens, so that a few cannot move the threshold."""
+    # A correlation of exactly 1 would leave no gap below itself.
+    rising = np.sort(np.minimum(correlations, 1 - 1e-9)).tolist()
+    for weakest, strongest in zip(rising, reversed(rising), strict=True):
+        if threshold := separating_correlation(weakest, strongest):
+            return threshold
+    return 1.0
