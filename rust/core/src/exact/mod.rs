@@ -1,1 +1,23 @@
 //! Exact inference and sampling by junction tree.
+//!
+//! [`Plan::search`] looks at the graph alone and picks an order in which to eliminate the
+//! variables. A variable's *scope* is its neighbours at the time of its elimination, and its
+//! tables have one entry per state of that scope. Elimination yields log Z and, as a
+//! [`Factorized`] model, each variable's law given its scope; marginals and samples follow from
+//! those laws in the reverse order.
+
+mod domain;
+mod eliminate;
+mod factorized;
+mod marginals;
+mod min_fill;
+mod order;
+mod plan;
+mod sweep;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use factorized::Factorized;
+pub use marginals::Marginals;
+pub use plan::{Budget, Plan};

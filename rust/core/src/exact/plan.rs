@@ -1,0 +1,195 @@
+//! The junction tree of a graph, and what it will cost.
+
+use std::ops::Range;
+
+use super::order;
+use crate::graph::Adjacency;
+use crate::{Control, Error, Result, memory};
+
+/// No machine holds the tables of a wider scope.
+const MAX_WIDTH: usize = 32;
+/// Nanoseconds for log Z and all marginals: per table entry and pass over it, and per variable.
+const PASS_COST: f64 = 1.5;
+const VARIABLE_COST: f64 = 200.0;
+/// Nanoseconds per sampled row: for each variable, and for each member of its scope.
+const DRAW_COST: f64 = 0.8;
+const INDEX_COST: f64 = 0.06;
+pub(super) const NONE: u32 = u32::MAX;
+
+/// The most that a [`Plan`] may take.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    /// Nanoseconds on one thread.
+    pub cost: f64,
+    pub bytes: f64,
+}
+
+impl Budget {
+    /// `cost` nanoseconds and at most 2 GiB: a choice by it is the same on every machine.
+    pub const fn of(cost: f64) -> Self {
+        Self { cost, bytes: (2u64 << 30) as f64 }
+    }
+}
+
+/// The elimination of one variable.
+#[derive(Debug, Clone)]
+pub(super) struct Step {
+    pub variable: u32,
+    /// The last step whose message this one takes, and the one before this for the same parent.
+    last_child: u32,
+    sibling: u32,
+    /// The bits of the parent's scope that this scope has too.
+    pub shared: u32,
+    scope: Range<usize>,
+    /// Where the variable's law starts among all laws.
+    offset: usize,
+}
+
+/// A variable of a scope.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Member {
+    /// The step that eliminates it.
+    pub step: u32,
+    /// Its edge to the scope's own variable, or [`NONE`].
+    pub edge: u32,
+}
+
+impl Step {
+    pub fn width(&self) -> usize {
+        self.scope.len()
+    }
+
+    pub fn law(&self) -> Range<usize> {
+        self.offset..self.offset + (1 << self.width())
+    }
+}
+
+/// An elimination order with its scopes. It serves every model with the same list of edges.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub(super) steps: Vec<Step>,
+    members: Vec<Member>,
+    pub(super) edges: usize,
+    pub(super) entries: usize,
+    /// The entries of the messages that are held at once.
+    pub(super) working_entries: usize,
+    cost: f64,
+}
+
+impl Plan {
+    /// A plan within the budget, if one is found. The search takes a fraction of the plan's cost,
+    /// and ends early on a graph that is far out of reach.
+    pub fn search(graph: &Adjacency, budget: Budget, control: &Control) -> Result<Option<Self>> {
+        let limit = (budget.cost / PASS_COST).min(budget.bytes / 8.0);
+        let order = order::search(graph, limit.min((MAX_WIDTH as f64).exp2()), control)?;
+        let plan = order.map(|order| Self::from_order(graph, &order.nodes));
+        Ok(plan.filter(|plan| plan.cost <= budget.cost && plan.bytes() <= budget.bytes))
+    }
+
+    /// The best plan that is found, or an error if none fits in the available memory.
+    pub fn new(graph: &Adjacency, control: &Control) -> Result<Self> {
+        // Asking the system for its memory takes longer than a small graph does.
+        if let Some(plan) = Self::search(graph, Budget::of(1e6), control)? {
+            return Ok(plan);
+        }
+        let budget = Budget { cost: f64::INFINITY, bytes: memory::available() as f64 };
+        Self::search(graph, budget, control)?.ok_or_else(|| {
+            Error::Memory(format!(
+                "this graph is too densely connected for exact inference: no junction tree was \
+                 found whose tables fit in the {:.1} GiB of available memory",
+                budget.bytes / f64::from(1 << 30)
+            ))
+        })
+    }
+
+    fn from_order(graph: &Adjacency, order: &[u32]) -> Self {
+        let mut position = vec![0; order.len()];
+        order.iter().zip(0..).for_each(|(&variable, step)| position[variable as usize] = step);
+        let blank = |&variable| Step {
+            variable,
+            last_child: NONE,
+            sibling: NONE,
+            shared: 0,
+            scope: 0..0,
+            offset: 0,
+        };
+        let steps = order.iter().map(blank).collect();
+        let mut plan = Self {
+            steps,
+            members: Vec::new(),
+            edges: 0,
+            entries: 0,
+            working_entries: 0,
+            cost: 0.0,
+        };
+        let (mut held, mut most_held) = ([0; MAX_WIDTH], [0; MAX_WIDTH]);
+        let (mut scope, mut children) = (Vec::new(), Vec::new());
+        for (index, variable) in order.iter().map(|&variable| variable as usize).enumerate() {
+            let around = graph.neighbours(variable).iter().zip(graph.edge_ids(variable));
+            scope.extend(around.map(|(&v, &edge)| Member { step: position[v as usize], edge }));
+            children.extend(plan.children(index));
+            let passed_up = children.iter().flat_map(|&child| plan.scope(child));
+            scope.extend(passed_up.map(|member| Member { step: member.step, edge: NONE }));
+            scope.retain(|member| member.step as usize > index);
+            scope.sort_unstable_by_key(|member| (!member.step, member.edge));
+            scope.dedup_by_key(|member| member.step);
+
+            let width = scope.len();
+            plan.cost += VARIABLE_COST + PASS_COST * ((1 + children.len()) << width) as f64;
+            plan.edges += scope.iter().filter(|member| member.edge != NONE).count();
+            held[width] += 1;
+            most_held[width] = most_held[width].max(held[width]);
+            for child in children.drain(..) {
+                let bit = |own: &Member| scope.iter().position(|member| member.step == own.step);
+                let shared = plan.scope(child).iter().filter_map(bit).map(|bit| 1 << bit).sum();
+                plan.steps[child].shared = shared;
+                held[plan.steps[child].width()] -= 1;
+            }
+            if let Some(parent) = scope.last() {
+                let last_child = &mut plan.steps[parent.step as usize].last_child;
+                plan.steps[index].sibling = std::mem::replace(last_child, index as u32);
+            }
+            plan.steps[index].scope = plan.members.len()..plan.members.len() + width;
+            plan.steps[index].offset = plan.entries;
+            plan.members.append(&mut scope);
+            plan.entries += 1 << width;
+        }
+        plan.working_entries = most_held.iter().enumerate().map(|(width, k)| k << width).sum();
+        plan
+    }
+
+    /// From the lowest bit of the step's tables to the highest, which is the next to be eliminated.
+    #[inline]
+    pub(super) fn scope(&self, step: usize) -> &[Member] {
+        &self.members[self.steps[step].scope.clone()]
+    }
+
+    /// The steps whose messages this one takes.
+    #[inline]
+    pub(super) fn children(&self, step: usize) -> impl Iterator<Item = usize> {
+        let link = |step| (step != NONE).then_some(step as usize);
+        let first = link(self.steps[step].last_child);
+        std::iter::successors(first, move |&child| link(self.steps[child].sibling))
+    }
+
+    /// The size of the largest scope: an upper bound on the graph's treewidth.
+    pub fn width(&self) -> usize {
+        self.steps.iter().map(Step::width).max().unwrap_or(0)
+    }
+
+    /// About the nanoseconds that log Z and all marginals take on one thread.
+    pub fn cost(&self) -> f64 {
+        self.cost
+    }
+
+    /// About the nanoseconds that factorizing and then sampling `rows` rows take on one thread.
+    pub fn sampling_cost(&self, rows: usize) -> f64 {
+        let row = DRAW_COST * self.steps.len() as f64 + INDEX_COST * self.members.len() as f64;
+        0.6 * self.cost + rows as f64 * row
+    }
+
+    /// The memory that the tables take.
+    pub fn bytes(&self) -> f64 {
+        8.0 * (self.entries + self.working_entries) as f64
+    }
+}

@@ -1,0 +1,95 @@
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use super::*;
+use crate::graph::{Adjacency, Edge};
+use crate::testing::on_every_backend;
+use crate::{Control, Model, rng};
+
+fn random_model(n: u32, density: f64, strength: f64, seed: u64) -> Model {
+    let mut rng = rng::stream(seed, 0);
+    let pairs = (0..n).flat_map(|j| (0..j).map(move |i| [i, j]));
+    let mut edges: Vec<Edge> = pairs.filter(|_| rng.random_bool(density)).collect();
+    edges.shuffle(&mut rng);
+    let mut draw = |k| (0..k).map(|_| rng.random_range(-strength..strength)).collect();
+    let (couplings, fields) = (draw(edges.len()), draw(n as usize));
+    Model::new(edges, couplings, fields).unwrap()
+}
+
+fn state(index: usize, n: usize) -> Vec<i8> {
+    (0..n).map(|v| 2 * (index >> v & 1) as i8 - 1).collect()
+}
+
+/// The probability of every state, and log Z.
+fn enumerate(model: &Model) -> (Vec<f64>, f64) {
+    let n = model.variables();
+    let logs: Vec<f64> = (0..1 << n).map(|index| model.log_weight(&state(index, n))).collect();
+    let top = logs.iter().copied().fold(f64::MIN, f64::max);
+    let log_z = top + logs.iter().map(|log| (log - top).exp()).sum::<f64>().ln();
+    (logs.iter().map(|log| (log - log_z).exp()).collect(), log_z)
+}
+
+#[test]
+fn agrees_with_enumeration() {
+    let control = Control::default();
+    let small = (0..40).map(|k| (1 + k % 13, 0.1 + 0.2 * f64::from(k % 5)));
+    for (seed, (n, density)) in small.chain([(18, 1.0), (18, 0.6), (17, 0.8)]).enumerate() {
+        let model = random_model(n, density, [0.3, 2.0, 50.0][seed % 3], seed as u64);
+        let (probabilities, log_z) = enumerate(&model);
+        let plan = Plan::new(model.graph(), &control).unwrap();
+        let mut results = Vec::new();
+        on_every_backend(|_| {
+            results.push(plan.factorize(&model, &control).unwrap().marginals(&control).unwrap());
+        });
+        assert!(results.iter().all(|result| *result == results[0]));
+        assert!((plan.log_partition(&model, &control).unwrap() - log_z).abs() < 1e-9);
+        let mass = |holds: &dyn Fn(usize) -> bool| -> f64 {
+            probabilities.iter().enumerate().filter(|(s, _)| holds(*s)).map(|(_, p)| p).sum()
+        };
+        for (v, p) in results[0].nodes.iter().enumerate() {
+            assert!((p - mass(&|s| s >> v & 1 == 1)).abs() < 1e-10);
+        }
+        for (&[i, j], p) in model.edges().iter().zip(&results[0].edges) {
+            assert!((p[1][0] - mass(&|s| (s >> i & 1, s >> j & 1) == (1, 0))).abs() < 1e-10);
+            assert!((p.as_flattened().iter().sum::<f64>() - 1.0).abs() < 1e-10);
+        }
+        let best = model.log_weight(&plan.most_probable(&model, &control).unwrap());
+        assert!(probabilities.iter().all(|p| p.ln() + log_z <= best + 1e-9));
+    }
+}
+
+#[test]
+fn samples_follow_the_distribution() {
+    let (control, rows) = (Control::default(), 200_001);
+    for (seed, density) in [0.2, 0.5, 1.0].into_iter().enumerate() {
+        let model = random_model(7, density, 0.4, seed as u64);
+        let plan = Plan::new(model.graph(), &control).unwrap();
+        let samples = plan.factorize(&model, &control).unwrap().sample(rows, 1, &control).unwrap();
+        let mut counts = [0.0; 128];
+        for row in 0..rows {
+            counts[(0..7).map(|v| usize::from(samples.get(row, v)) << v).sum::<usize>()] += 1.0;
+        }
+        let expected = enumerate(&model).0.into_iter().map(|p| p * rows as f64);
+        let chi_square: f64 = expected.zip(counts).map(|(e, c)| (c - e).powi(2) / e).sum();
+        assert!(chi_square < 190.0, "{chi_square} on 127 degrees of freedom");
+    }
+}
+
+fn shuffled_grid(side: u32, seed: u64) -> Adjacency {
+    let mut label: Vec<u32> = (0..side * side).collect();
+    label.shuffle(&mut rng::stream(seed, 0));
+    let across = (0..side * side).filter(|v| v % side > 0).map(|v| [v - 1, v]);
+    let pairs = across.chain((side..side * side).map(|v| [v - side, v]));
+    let edges: Vec<Edge> = pairs.map(|pair| pair.map(|v| label[v as usize])).collect();
+    Adjacency::new(label.len(), &edges).unwrap()
+}
+
+#[test]
+fn finds_the_width_of_a_grid_whatever_the_labels() {
+    let search = |graph| Plan::search(&graph, Budget::of(1e10), &Control::default()).unwrap();
+    for (seed, side) in [12, 14, 16, 16, 16, 20, 20].into_iter().enumerate() {
+        let width = search(shuffled_grid(side, seed as u64)).unwrap().width();
+        assert!(width <= side as usize + 1, "width {width} on a grid of side {side}");
+    }
+    assert!(search(shuffled_grid(40, 0)).is_none() && search(shuffled_grid(300, 0)).is_none());
+}
