@@ -23,6 +23,7 @@ def test_small_world_is_a_ring_with_shortcuts():
 def test_lattices_equal_those_of_networkx(shape, periodic):
     expected = nx.grid_graph(shape[::-1], periodic=periodic)
     expected = nx.convert_node_labels_to_integers(expected, ordering="sorted")
+    expected.remove_edges_from(list(nx.selfloop_edges(expected)))
     assert nx.utils.edges_equal(graphs.lattice(shape, periodic=periodic).edges, expected.edges)
 
 

@@ -1,0 +1,77 @@
+"""The learners that only count, beside numkong, NumPy, deeprob-kit and bnlearn."""
+
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+
+import isingrs as ir
+from harness import Comparison, best_time, format_seconds, run_rscript
+from isingrs import _core
+from workloads import TABLES, ferro, real_table
+
+SEED = 41
+
+HITON = """
+table <- read.csv(commandArgs(TRUE)[1], header = FALSE, colClasses = "factor")
+cat(system.time(bnlearn::si.hiton.pc(table, alpha = 1e-3))[["elapsed"]])
+"""
+
+
+def bench_packed() -> Iterator[Comparison]:
+    import numkong
+
+    samples = ferro(10_000, SEED).sample(10_000, seed=SEED, packed=True)
+    n, threads = samples.shape[1], _core.available_cores()
+    bits = np.packbits(np.ascontiguousarray(samples.to_numpy().T) > 0, axis=1)
+    distances = numkong.zeros((n, n), dtype="uint32")
+    # Rows are split so that the threads get equal parts of the triangle.
+    bounds = (n * (1 - np.sqrt(np.linspace(1, 0, threads + 1)))).round().astype(int).tolist()
+
+    def hamming_rows(start: int, end: int) -> None:
+        numkong.hammings_symmetric(bits, dtype="uint1", out=distances, start_row=start, end_row=end)
+
+    with ThreadPoolExecutor(threads) as pool:
+        peer = best_time(lambda: list(pool.map(hamming_rows, bounds, bounds[1:])))
+    ours = best_time(lambda: ir.ChowLiu().fit(samples))
+    yield Comparison("`ChowLiu`, n = m = 10,000, packed", ours, "numkong, distances only", peer)
+
+
+def bench_int8() -> Iterator[Comparison]:
+    spins = ferro(10_000, SEED).sample(10_000, seed=SEED)
+
+    def gram() -> None:
+        floats = spins.astype(np.float32)
+        floats.T @ floats
+
+    ours, peer = best_time(lambda: ir.ChowLiu().fit(spins)), best_time(gram, 2, 20)
+    yield Comparison("`ChowLiu`, n = m = 10,000, int8", ours, "NumPy float32 `X.T @ X`", peer)
+
+
+def bench_chow_liu() -> Iterator[Comparison]:
+    from deeprob.spn.structure.cltree import BinaryCLT
+
+    bits = (ferro(1000, SEED).sample(5000, seed=SEED) > 0).astype(np.float32)
+    scope = list(range(1000))
+    peer = best_time(lambda: BinaryCLT(scope, root=0).fit(bits, [[0, 1]] * 1000))
+    ours = best_time(lambda: ir.ChowLiu().fit(bits))
+    yield Comparison("`ChowLiu`, n = 1,000, m = 5,000", ours, "deeprob-kit", peer)
+
+
+def bench_cmit() -> Iterator[Comparison]:
+    spins = ferro(1000, SEED).sample(5000, seed=SEED)
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(f"{folder}/spins.csv", spins, fmt="%d", delimiter=",")
+        peer = float(run_rscript(HITON, f"{folder}/spins.csv"))
+    ours = best_time(lambda: ir.CMIT().fit(spins))
+    yield Comparison("`CMIT`, n = 1,000, m = 5,000", ours, "bnlearn `si.hiton.pc`", peer)
+
+
+def bench_real_tables() -> Iterator[str]:
+    for name in TABLES:
+        table, fit = real_table(name), ir.CMIT()
+        seconds = format_seconds(best_time(partial(fit.fit, table), repeats=2))
+        size = f"{table.shape[0]:,} x {table.shape[1]:,}"
+        yield f"| `CMIT` on {name} ({size}), {len(fit.edges_):,} edges | {seconds} | | | |"
