@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from isingrs import _core
-from isingrs._parameters import Seed, check_integer, native_seed
+from isingrs._parameters import Seed, check_flag, check_integer, native_seed
 from isingrs._runner import Progress, running
 from isingrs.model.base import ModelBase
+from isingrs.model.report import SamplingReport, SamplingRun
 from isingrs.samples import PackedSamples
 
 
@@ -20,14 +21,63 @@ class Sampling(ModelBase):
         sweeps: int | None = None,
         evidence: Mapping[Any, Any] | None = None,
         packed: bool = False,
+        return_report: bool = False,
         n_jobs: int | None = None,
         progress: Progress = "auto",
     ) -> Any:
-        """The last states of independent Gibbs chains, of 200 sweeps by default."""
-        rows, spins = check_integer("n_samples", n_samples, 1), self._variables.evidence(evidence)
+        """Draw independent samples: exact where that is affordable, else checked for mixing.
+
+        Parameters
+        ----------
+        n_samples : int
+        seed : int, numpy.random.Generator or None
+        method : str
+            "auto" chooses for each connected component. "junction_tree" and "cftp" (coupling from
+            the past) are exact, and "exact" takes the cheaper of the two. "gibbs", "swendsen_wang"
+            and "tempering" run one Markov chain per row, for as long as it takes to mix.
+        sweeps : int, optional
+            For the three Markov methods: run each chain this long from a uniformly random start,
+            and do not check that it has mixed.
+        evidence : mapping from variable to value, optional
+            Fixes these variables. The others follow their conditional law.
+        packed : bool
+            Return ``PackedSamples``, at one bit per cell and with the model's names.
+        return_report : bool
+            Also return which methods ran, whether they were exact, and their diagnostics.
+        n_jobs : int, optional
+            Threads; by default, all available cores. The samples do not depend on it.
+        progress : bool or "auto"
+
+        Returns
+        -------
+        X : int8 array of -1 and +1, shape (n_samples, n_variables), or PackedSamples
+        report : SamplingReport
+            Only with ``return_report=True``.
+
+        Raises
+        ------
+        ConvergenceError
+            If the chains do not mix. The message says what to ask for instead.
+
+        Examples
+        --------
+        >>> import isingrs as ir
+        >>> model = ir.IsingModel.random(ir.graphs.erdos_renyi(500, seed=0), seed=0)
+        >>> X, report = model.sample(1000, seed=0, evidence={3: +1}, return_report=True)
+        >>> X.shape, int(X[:, 3].min()), report.exact
+        ((1000, 500), 1, True)
+        """
+        rows = check_integer("n_samples", n_samples, 1)
+        sweeps = None if sweeps is None else check_integer("sweeps", sweeps, 1)
+        packed = check_flag("packed", packed)
+        return_report = check_flag("return_report", return_report)
+        spins = self._variables.evidence(evidence)
         with running(n_jobs, progress) as runner:
-            native = _core.sampling.draw(
-                runner, self._native, spins, rows, sweeps or 200, native_seed(seed)
+            native, runs = _core.sampling.draw(
+                runner, self._native, rows, str(method), sweeps, spins, native_seed(seed)
             )
         samples = PackedSamples._wrap(native, self._variables)
-        return samples if packed else samples.to_numpy()
+        samples._n_jobs, samples._progress = n_jobs, progress
+        X = samples if packed else samples.to_numpy()
+        runs.sort(key=lambda run: -run[1])
+        return (X, SamplingReport(tuple(SamplingRun(*run) for run in runs))) if return_report else X

@@ -1,4 +1,5 @@
-use isingrs_core::{bits, sample};
+use isingrs_core::bits;
+use isingrs_core::sample::{self, Request, Run};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
@@ -6,21 +7,33 @@ use crate::model::Model;
 use crate::runner::Runner;
 use crate::samples::Samples;
 
+/// The fields of `isingrs.model.report.SamplingRun`, in order.
+type RunFields = (&'static str, usize, bool, usize, usize, Option<f64>, Option<f64>);
+
+fn run_fields(run: Run) -> RunFields {
+    let (r_hat, autocorrelation) = run.diagnostics.map(|d| (d.r_hat, d.autocorrelation)).unzip();
+    let Run { method, variables, sweeps, temperatures, .. } = run;
+    (method.name(), variables, !method.is_markov(), sweeps, temperatures, r_hat, autocorrelation)
+}
+
 #[pyfunction]
+#[allow(clippy::too_many_arguments)]
 fn draw(
     py: Python<'_>,
     runner: &Runner,
     model: &Model,
-    evidence: PyReadonlyArray1<i8>,
     rows: usize,
-    sweeps: usize,
+    method: &str,
+    sweeps: Option<usize>,
+    evidence: PyReadonlyArray1<i8>,
     seed: u64,
-) -> PyResult<Samples> {
+) -> PyResult<(Samples, Vec<RunFields>)> {
     let evidence = evidence.as_slice()?;
-    let job = |control: &_| {
-        bits::Samples::new(sample::draw(&model.0, evidence, rows, sweeps, seed, control)?, None)
-    };
-    runner.run(py, f64::INFINITY, job).map(Samples)
+    runner.run(py, f64::INFINITY, |control| {
+        let request = Request { rows, method: method.parse()?, sweeps, evidence, seed };
+        let (table, runs) = sample::draw(&model.0, request, control)?;
+        Ok((Samples(bits::Samples::new(table, None)?), runs.into_iter().map(run_fields).collect()))
+    })
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

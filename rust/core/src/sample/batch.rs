@@ -49,6 +49,14 @@ impl<const COPIES: usize> Batch<COPIES> {
     pub fn new(sites: usize, shape: Shape) -> Result<Self> {
         Ok(Self { spins: memory::zeroed(sites, "the chains")?, aside: Vec::new(), shape })
     }
+
+    /// Copies the chains to a band of rows, where site `k` has the column `columns[k]`.
+    pub fn write(&self, columns: &[u32], band: &mut ArrayViewMut1<Block>) {
+        let mask = self.shape.mask();
+        for (&column, copies) in zip(columns, &self.spins) {
+            band[column as usize] = copies[0].and(mask);
+        }
+    }
 }
 
 impl Batch {
@@ -66,34 +74,30 @@ impl Batch {
     pub fn blocks_mut(&mut self) -> &mut [Block] {
         self.spins.as_flattened_mut()
     }
-
-    /// Copies the chains to a band of rows, where site `k` has the column `columns[k]`.
-    pub fn write(&self, columns: &[u32], band: &mut ArrayViewMut1<Block>) {
-        let mask = self.shape.mask();
-        for (&column, spins) in zip(columns, self.blocks()) {
-            band[column as usize] = spins.and(mask);
-        }
-    }
 }
 
-/// Fills the given columns of a table with one batch, made by `draw`, per band of 512 rows.
-pub fn fill_columns(
+/// Calls `fill` in parallel with the index, shape and columns of each band of 512 rows.
+pub fn fill_bands<T: Send>(
     table: &mut BitMatrix,
-    columns: &[u32],
-    draw: impl Fn(u64, Shape) -> Result<Batch> + Sync,
-) -> Result<()> {
+    fill: impl Fn(u64, Shape, ArrayViewMut1<Block>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let rows = table.rows();
     let mut grid = table.grid_mut();
-    grid.axis_iter_mut(Axis(1)).into_par_iter().enumerate().try_for_each(|(index, mut band)| {
-        draw(index as u64, Shape::of(rows, index))?.write(columns, &mut band);
-        Ok(())
-    })
+    let bands = grid.axis_iter_mut(Axis(1)).into_par_iter().enumerate();
+    bands.map(|(index, band)| fill(index as u64, Shape::of(rows, index), band)).collect()
 }
 
-/// The lanes whose bit is set.
-#[inline]
-pub fn set_lanes(block: Block) -> impl Iterator<Item = usize> {
-    (0..Block::WORDS).flat_map(move |word| set_bits(block.0[word]).map(move |bit| 64 * word + bit))
+/// Those of a few lanes for which `keep` holds.
+#[inline(always)]
+pub fn filter_lanes(mut lanes: Block, keep: impl Fn(usize) -> bool) -> Block {
+    // One branch that is hard to predict, where a loop over all words would have several.
+    let occupied = (0..Block::WORDS).fold(0, |words, k| words | u64::from(lanes.0[k] != 0) << k);
+    for word in set_bits(occupied) {
+        for bit in set_bits(lanes.0[word]) {
+            lanes.0[word] ^= u64::from(!keep(64 * word + bit)) << bit;
+        }
+    }
+    lanes
 }
 
 #[inline]

@@ -25,23 +25,27 @@ pub struct Exponent {
 impl Exponent {
     /// The parameters are in the model's order.
     pub fn new(layout: &Layout, couplings: &[f64], fields: &[f64]) -> Self {
-        let reach: f64 = couplings.iter().chain(fields).map(|p| p.abs()).sum();
+        let edges = (0..layout.sites() as u32).flat_map(|site| {
+            let ends = move |link: usize| (site, layout.neighbours[link], layout.edges[link]);
+            layout.links(site as usize).map(ends).filter(|(site, neighbour, _)| neighbour < site)
+        });
+        let edges =
+            edges.map(|(site, neighbour, edge)| (site, neighbour, couplings[edge as usize]));
+        let reach = couplings.iter().chain(fields).map(|parameter| parameter.abs()).sum();
+        Self::from_terms(field_terms(layout, fields).chain(edges), reach)
+    }
+
+    /// Σ h_i x_i alone.
+    pub fn of_fields(layout: &Layout, fields: &[f64]) -> Self {
+        Self::from_terms(field_terms(layout, fields), fields.iter().map(|h| h.abs()).sum())
+    }
+
+    fn from_terms(terms: impl Iterator<Item = (u32, u32, f64)>, reach: f64) -> Self {
         let per_nat = (1u64 << 61) as f64 / reach.max(1.0);
-        let (mut terms, mut base) = (Vec::new(), 0);
-        let mut push = |site: usize, other: u32, parameter: f64| {
-            let fixed = (parameter * per_nat) as i64;
-            if fixed != 0 {
-                terms.push((site as u32, other, -2 * fixed));
-                base += fixed;
-            }
-        };
-        for (site, &variable) in layout.variables.iter().enumerate() {
-            push(site, u32::MAX, -fields[variable as usize]);
-            for link in layout.links(site).filter(|&link| layout.neighbours[link] < site as u32) {
-                push(site, layout.neighbours[link], couplings[layout.edges[link] as usize]);
-            }
-        }
-        Self { terms, base, unit: 1.0 / per_nat }
+        let fixed =
+            terms.map(|(site, other, weight)| (site, other, -2 * (weight * per_nat) as i64));
+        let terms: Vec<_> = fixed.filter(|term| term.2 != 0).collect();
+        Self { base: terms.iter().map(|term| -term.2 / 2).sum(), terms, unit: 1.0 / per_nat }
     }
 
     /// One value per chain.
@@ -50,6 +54,10 @@ impl Exponent {
         let sums: &[i64] = bytemuck::cast_slice(&sums);
         sums[..batch.shape.lanes].iter().map(|sum| (self.base + sum) as f64 * self.unit).collect()
     }
+}
+
+fn field_terms(layout: &Layout, fields: &[f64]) -> impl Iterator<Item = (u32, u32, f64)> {
+    zip(0.., &layout.variables).map(|(site, &v)| (site, u32::MAX, -fields[v as usize]))
 }
 
 struct Sum<'a> {

@@ -3,6 +3,7 @@
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
+use super::batch::filter_lanes;
 use crate::rng::child_seed;
 use crate::simd::{Block, Vector};
 
@@ -59,9 +60,41 @@ impl<V: Vector> Comparison<V> {
     }
 }
 
-/// A probability as its leading [`DIGITS`] digits, and the chance that a tie on them is a success.
-pub fn split_digits(probability: f64) -> (u16, f64) {
-    let scaled = probability * f64::from(1 << DIGITS);
-    let leading = (scaled as u16).min((1 << DIGITS) - 1);
-    (leading, scaled - f64::from(leading))
+/// A probability, split for a [`Comparison`].
+#[derive(Clone, Copy)]
+pub struct Chance {
+    /// The leading [`DIGITS`] digits.
+    pub leading: u16,
+    /// The probability of success after a tie on them.
+    pub after_tie: f64,
+}
+
+impl Chance {
+    pub fn new(probability: f64) -> Self {
+        let scaled = probability * f64::from(1 << DIGITS);
+        let leading = (scaled as u16).min((1 << DIGITS) - 1);
+        Self { leading, after_tie: scaled - f64::from(leading) }
+    }
+
+    /// Keeps each of the given lanes with this probability.
+    #[inline(always)]
+    pub fn draw<V: Vector>(&self, lanes: V, noise: &mut Noise<V>) -> V {
+        let mut comparison = Comparison::new();
+        for digit in 0..DIGITS {
+            let ones = u64::from(self.leading >> digit & 1).wrapping_neg();
+            comparison.push(noise.bits(), V::splat(ones));
+        }
+        let (mut kept, tied) = (comparison.below.and(lanes), comparison.tied.and(lanes));
+        if tied.any() {
+            let seed = noise.bits().store().0[0];
+            let won = filter_lanes(tied.store(), |lane| uniform(seed, lane) < self.after_tie);
+            kept = kept.or(V::load(&won));
+        }
+        kept
+    }
+}
+
+/// The probability that has these log odds.
+pub fn logistic(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-log_odds))
 }

@@ -81,9 +81,29 @@ impl Gibbs {
     /// Prepares for so many sweeps of so many chains.
     pub fn expect(&mut self, chains: usize, sweeps: usize) {
         let total = chains.div_ceil(Block::BITS).saturating_mul(sweeps);
-        if self.tables.is_none() && chains > FEW_LANES && total >= SWEEPS_TO_TABULATE {
+        if chains > FEW_LANES && total >= SWEEPS_TO_TABULATE {
+            self.tabulate();
+        }
+    }
+
+    /// Prepares for many sweeps of full batches.
+    pub fn tabulate(&mut self) {
+        if self.tables.is_none() {
             self.tables = Some(tables::Tables::new(self));
         }
+    }
+
+    /// About the nanoseconds that one sweep of so many chains takes.
+    pub fn cost(&self, chains: usize) -> f64 {
+        let groups = chains.min(Block::BITS).div_ceil(16) as f64;
+        let of_site = |site| match self.layout.links(site).len() {
+            degree if degree <= tables::MAX_DEGREE && chains > FEW_LANES => {
+                40.0 + f64::from(1 << degree)
+            }
+            degree => 8.0 + degree as f64 + groups * (4.0 + 0.25 * degree as f64),
+        };
+        let batch = 100.0 + (0..self.layout.sites()).map(of_site).sum::<f64>();
+        batch * chains.div_ceil(Block::BITS) as f64
     }
 
     /// Updates every site once. The same `seed` applies the same random map to any state.
@@ -167,7 +187,6 @@ impl<const COPIES: usize> Kernel for Chunk<'_, COPIES> {
         let gibbs = self.gibbs;
         let mut noise = Noise::<V>::new(self.seed);
         let tables = gibbs.tables.as_ref().filter(|_| self.lanes > FEW_LANES);
-        let mut sums = [[V::zero(); sums::GROUPS]; COPIES];
         for site in self.sites.clone() {
             let spins = match &self.spins {
                 Spins::InPlace(spins) => &**spins,
@@ -187,7 +206,7 @@ impl<const COPIES: usize> Kernel for Chunk<'_, COPIES> {
                 Some(tables) if view.links.len() <= tables::MAX_DEGREE => {
                     tables.update(gibbs, view, &mut noise, self.seed)
                 }
-                _ => sums::update(gibbs, view, self.lanes, &mut noise, &mut sums),
+                _ => sums::update(gibbs, view, self.lanes, &mut noise),
             };
             match &mut self.spins {
                 Spins::InPlace(spins) => spins[site] = new,

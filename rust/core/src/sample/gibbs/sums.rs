@@ -6,16 +6,16 @@ use std::iter::zip;
 
 use bytemuck::{must_cast, must_cast_ref};
 
-use super::{Gibbs, Link, View};
+use super::{FEW_LANES, Gibbs, Link, View};
 use crate::bits::set_bits;
 use crate::sample::noise::Noise;
 use crate::simd::{Block, Vector};
 
 /// The groups of sixteen lanes in a batch.
-pub const GROUPS: usize = Block::BITS / 16;
+const GROUPS: usize = Block::BITS / 16;
 /// The groups whose sums stay in registers during one pass over the neighbours.
 const TILE: usize = 8;
-/// A bound on the error of [`negated_logit`] and of the rounding around it.
+/// A bound on the error of [`negated_logits`] and of the rounding around it.
 const LOGIT_ERROR: f64 = 7.5e-4;
 
 /// How a site's sum of weights becomes its log odds.
@@ -49,35 +49,52 @@ pub fn update<V: Vector, const COPIES: usize>(
     view: View<COPIES>,
     lanes: usize,
     noise: &mut Noise<V>,
-    sums: &mut [[V; GROUPS]; COPIES],
 ) -> [Block; COPIES] {
-    let (scale, groups) = (gibbs.scales[view.site], lanes.div_ceil(16).min(GROUPS));
-    for (copy, sums) in sums.iter_mut().enumerate() {
-        if groups == 1 {
-            sums[..1].copy_from_slice(&add_up::<V, COPIES, 1>(view, copy, scale.base, 0));
-            continue;
+    let mut new = [[0; GROUPS]; COPIES];
+    if lanes <= FEW_LANES {
+        for group in 0..lanes.div_ceil(16) {
+            update_tile::<V, COPIES, 1>(gibbs, view, group, noise, &mut new);
         }
-        for tile in 0..groups.div_ceil(TILE) {
-            let tile_sums = add_up::<V, COPIES, TILE>(view, copy, scale.base, tile);
-            sums[tile * TILE..][..TILE].copy_from_slice(&tile_sums);
-        }
-    }
-    let (unit, doubt) = (V::splat_f32(scale.unit), V::splat_f32(scale.doubt));
-    let mut new = [[0u16; GROUPS]; COPIES];
-    for group in 0..groups {
-        let numerators = noise.bits().and(V::splat_i32(i32::MAX)).or(V::splat_i32(1));
-        let threshold = negated_logit(numerators);
-        for copy in 0..COPIES {
-            let lead = sums[copy][group].i32_to_f32().mul_add_f32(unit, threshold);
-            let mut up = V::zero().less_f32(lead);
-            let close = lead.and(V::splat_i32(i32::MAX)).less_f32(doubt);
-            if close != 0 {
-                up = up & !close | settle(gibbs, view, copy, group, close, numerators.store());
-            }
-            new[copy][group] = up;
+    } else {
+        for tile in 0..lanes.div_ceil(16 * TILE) {
+            update_tile::<V, COPIES, TILE>(gibbs, view, tile, noise, &mut new);
         }
     }
     must_cast(new)
+}
+
+/// Takes all groups through each step together, since one alone would wait on its own results.
+#[inline(always)]
+fn update_tile<V: Vector, const COPIES: usize, const WIDTH: usize>(
+    gibbs: &Gibbs,
+    view: View<COPIES>,
+    tile: usize,
+    noise: &mut Noise<V>,
+    new: &mut [[u16; GROUPS]; COPIES],
+) {
+    let scale = gibbs.scales[view.site];
+    let (unit, doubt) = (V::splat_f32(scale.unit), V::splat_f32(scale.doubt));
+    let mut numerators = [V::zero(); WIDTH];
+    for numerators in &mut numerators {
+        *numerators = noise.bits().and(V::splat_i32(i32::MAX)).or(V::splat_i32(1));
+    }
+    let thresholds = negated_logits(numerators);
+    for (copy, new) in new.iter_mut().enumerate() {
+        let sums = add_up::<V, COPIES, WIDTH>(view, copy, scale.base, tile);
+        let (new, mut close) = (&mut new[tile * WIDTH..][..WIDTH], [0; WIDTH]);
+        for k in 0..WIDTH {
+            let lead = sums[k].i32_to_f32().mul_add_f32(unit, thresholds[k]);
+            new[k] = V::zero().less_f32(lead);
+            close[k] = lead.and(V::splat_i32(i32::MAX)).less_f32(doubt);
+        }
+        if close != [0; WIDTH] {
+            for k in (0..WIDTH).filter(|&k| close[k] != 0) {
+                let up =
+                    settle(gibbs, view, copy, tile * WIDTH + k, close[k], numerators[k].store());
+                new[k] = new[k] & !close[k] | up;
+            }
+        }
+    }
 }
 
 #[inline(always)]
@@ -100,17 +117,21 @@ fn add_up<V: Vector, const COPIES: usize, const WIDTH: usize>(
 
 /// About log₂((1 - u) / u), for u = numerator / 2³¹ with an odd numerator.
 #[inline(always)]
-fn negated_logit<V: Vector>(numerators: V) -> V {
+fn negated_logits<V: Vector, const WIDTH: usize>(mut values: [V; WIDTH]) -> [V; WIDTH] {
     // A float's bits, read as an integer, are its logarithm but for a function of the mantissa.
     const CORRECTION: [f32; 4] = [0.158_248_7, -1.051_875, 2.047_884, -128.153_62];
-    let complements = numerators.xor(V::splat_i32(i32::MAX - 1));
-    let odds = complements.i32_to_f32().div_f32(numerators.i32_to_f32());
-    let mantissa = odds.and(V::splat_i32((1 << 23) - 1)).or(V::splat_f32(1.0));
-    let mut correction = V::splat_f32(CORRECTION[0]);
-    for &coefficient in &CORRECTION[1..] {
-        correction = correction.mul_add_f32(mantissa, V::splat_f32(coefficient));
+    for value in &mut values {
+        *value = value.xor(V::splat_i32(i32::MAX - 1)).i32_to_f32().div_f32(value.i32_to_f32());
     }
-    odds.i32_to_f32().mul_add_f32(V::splat_f32(1.0 / (1 << 23) as f32), correction)
+    for odds in &mut values {
+        let mantissa = odds.and(V::splat_i32((1 << 23) - 1)).or(V::splat_f32(1.0));
+        let mut correction = V::splat_f32(CORRECTION[0]);
+        for &coefficient in &CORRECTION[1..] {
+            correction = correction.mul_add_f32(mantissa, V::splat_f32(coefficient));
+        }
+        *odds = odds.i32_to_f32().mul_add_f32(V::splat_f32(1.0 / (1 << 23) as f32), correction);
+    }
+    values
 }
 
 /// Which of a group's `close` lanes turn +1.
@@ -141,7 +162,8 @@ mod tests {
         let spread = (0..200_000).map(|k| k * 10_737);
         let tails = (0..50_000).flat_map(|k| [k, i32::MAX - k]);
         for numerator in spread.chain(tails).map(|k| k | 1) {
-            let lanes: [f32; 16] = must_cast(negated_logit::<Block>(must_cast([numerator; 16])));
+            let lanes: [f32; 16] =
+                must_cast(negated_logits::<Block, 1>(must_cast([numerator; 16])));
             let exact = (2f64.powi(31) / f64::from(numerator) - 1.0).log2();
             assert!((f64::from(lanes[0]) - exact).abs() < LOGIT_ERROR - 5e-5, "{numerator}");
         }

@@ -6,44 +6,21 @@
 use rayon::prelude::*;
 
 use super::{Gibbs, View};
-use crate::sample::batch::{set_lane, set_lanes};
-use crate::sample::noise::{Comparison, DIGITS, Noise, split_digits, uniform};
+use crate::sample::batch::filter_lanes;
+use crate::sample::noise::{Chance, Comparison, DIGITS, Noise, logistic, uniform};
 use crate::simd::{Block, Vector};
 
 /// Past this degree, sums are faster.
 pub const MAX_DEGREE: usize = 6;
 
-pub struct Tables {
-    /// Site by site, then digit by digit from the lowest: truth tables of four bits.
-    leaves: Vec<u8>,
-    starts: Vec<usize>,
-}
-
-fn leaves_per_digit(degree: usize) -> usize {
-    if degree > MAX_DEGREE { 0 } else { 1 << degree.saturating_sub(2) }
-}
-
-fn probability(log_odds: f64) -> f64 {
-    1.0 / (1.0 + libm::exp(-log_odds))
-}
+/// For each site and each digit from the lowest, the truth table. Four of its bits are a leaf.
+pub struct Tables(Vec<[u64; DIGITS]>);
 
 impl Tables {
     pub fn new(gibbs: &Gibbs) -> Self {
-        let mut starts = vec![0];
-        for site in 0..gibbs.layout.sites() {
-            starts.push(starts[site] + DIGITS * leaves_per_digit(gibbs.layout.links(site).len()));
-        }
-        let chunks = gibbs.layout.stages.concat();
-        let spans: Vec<_> = chunks.iter().map(|c| starts[c.start]..starts[c.end]).collect();
-        let mut leaves = vec![0; starts[gibbs.layout.sites()]];
-        super::cut(&mut leaves, &spans).into_par_iter().zip(chunks).for_each(|(leaves, sites)| {
-            let first = starts[sites.start];
-            for site in sites.filter(|&site| starts[site] < starts[site + 1]) {
-                let own = &mut leaves[starts[site] - first..starts[site + 1] - first];
-                tabulate(gibbs.fields[site], &gibbs.couplings[gibbs.layout.links(site)], own);
-            }
-        });
-        Self { leaves, starts }
+        let sites = gibbs.fields.par_iter().enumerate().with_min_len(256);
+        let of_site = |(site, &field)| tabulate(field, &gibbs.couplings[gibbs.layout.links(site)]);
+        Self(sites.map(of_site).collect())
     }
 
     #[inline(always)]
@@ -54,7 +31,7 @@ impl Tables {
         noise: &mut Noise<V>,
         seed: u64,
     ) -> [Block; COPIES] {
-        let leaves = &self.leaves[self.starts[view.site]..];
+        let leaves = &self.0[view.site];
         let comparisons = match view.links.len() {
             ..=2 => compare::<V, COPIES, 1>(leaves, view, noise),
             3 => compare::<V, COPIES, 2>(leaves, view, noise),
@@ -74,7 +51,11 @@ impl Tables {
     }
 }
 
-fn tabulate(field: f64, couplings: &[f64], leaves: &mut [u8]) {
+fn tabulate(field: f64, couplings: &[f64]) -> [u64; DIGITS] {
+    let mut truth = [0; DIGITS];
+    if couplings.len() > MAX_DEGREE {
+        return truth;
+    }
     // Summed in the order of `Gibbs::log_odds`, so that a tie sees the very same probability.
     let mut sums = [field; 1 << MAX_DEGREE];
     for (k, coupling) in couplings.iter().enumerate() {
@@ -82,23 +63,23 @@ fn tabulate(field: f64, couplings: &[f64], leaves: &mut [u8]) {
             (sums[low], sums[low | 1 << k]) = (sums[low] - coupling, sums[low] + coupling);
         }
     }
-    let width = leaves.len() / DIGITS;
     for (leaf, sums) in sums[..1 << couplings.len()].chunks(4).enumerate() {
         let mut four = 0;
         for (k, sum) in sums.iter().enumerate() {
-            four |= u64::from(split_digits(probability(2.0 * sum)).0) << (16 * k);
+            four |= u64::from(Chance::new(logistic(2.0 * sum)).leading) << (16 * k);
         }
-        for digit in 0..DIGITS {
+        for (digit, truth) in truth.iter_mut().enumerate() {
             // The product gathers the bits at 0, 16, 32 and 48 into the top four.
             let spread = four >> digit & 0x0001_0001_0001_0001;
-            leaves[digit * width + leaf] = (spread.wrapping_mul(0x1000_2000_4000_8000) >> 60) as u8;
+            *truth |= spread.wrapping_mul(0x1000_2000_4000_8000) >> 60 << (4 * leaf);
         }
     }
+    truth
 }
 
 #[inline(always)]
 fn compare<V: Vector, const COPIES: usize, const WIDTH: usize>(
-    leaves: &[u8],
+    leaves: &[u64; DIGITS],
     view: View<COPIES>,
     noise: &mut Noise<V>,
 ) -> [Comparison<V>; COPIES] {
@@ -120,12 +101,12 @@ fn compare<V: Vector, const COPIES: usize, const WIDTH: usize>(
         choosers[copy] = rest;
     }
     let mut comparisons = [Comparison::new(); COPIES];
-    for leaves in &leaves.as_chunks::<WIDTH>().0[..DIGITS] {
+    for leaves in leaves {
         let random = noise.bits();
         for copy in 0..COPIES {
             let mut tree = [V::zero(); WIDTH];
-            for (node, &leaf) in tree.iter_mut().zip(leaves) {
-                *node = functions[copy][usize::from(leaf % 16)];
+            for (leaf, node) in tree.iter_mut().enumerate() {
+                *node = functions[copy][(leaves >> (4 * leaf)) as usize % 16];
             }
             for (level, chooser) in choosers[copy].iter().enumerate().take(depth) {
                 for node in 0..WIDTH / 2 {
@@ -149,10 +130,8 @@ fn settle<const COPIES: usize>(
     tied: Block,
     seed: u64,
 ) -> Block {
-    let mut up = Block::default();
-    set_lanes(tied).for_each(|lane| {
-        let (_, chance) = split_digits(probability(gibbs.log_odds(view, copy, lane)));
-        set_lane(&mut up, lane, uniform(seed, view.site * Block::BITS + lane) < chance);
-    });
-    up
+    filter_lanes(tied, |lane| {
+        let chance = Chance::new(logistic(gibbs.log_odds(view, copy, lane)));
+        uniform(seed, view.site * Block::BITS + lane) < chance.after_tie
+    })
 }

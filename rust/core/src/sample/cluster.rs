@@ -1,0 +1,183 @@
+//! Swendsen-Wang moves on 512 chains at once, with fields as couplings to a fixed ghost spin.
+//!
+//! Each satisfied edge becomes a bond with probability 1 - exp(-2|J|), and each cluster of bonds
+//! that is free of the ghost is negated on a coin toss. Clusters are found by flooding all chains
+//! from one site together, so the chains share the work wherever their clusters overlap.
+
+use std::collections::VecDeque;
+use std::iter::zip;
+
+use super::Method;
+use super::batch::{Batch, set_lane};
+use super::energy::Exponent;
+use super::gibbs::Gibbs;
+use super::markov::{Dynamics, Walk};
+use super::noise::{Chance, Noise, logistic, uniform};
+use crate::rng::child_seed;
+use crate::simd::{Block, Kernel, Vector, dispatch};
+use crate::{Control, Model, Result, memory};
+
+/// A step is a cluster move, a move that negates all spins, and a Gibbs sweep.
+pub struct SwendsenWang<'a> {
+    gibbs: &'a Gibbs,
+    /// The chance of a bond for each edge, and to the ghost for each site.
+    edge_chances: Vec<Chance>,
+    ghost_chances: Vec<Chance>,
+    /// Σ h_i x_i.
+    field_energy: Exponent,
+}
+
+impl<'a> SwendsenWang<'a> {
+    pub fn new(model: &Model, gibbs: &'a Gibbs) -> Self {
+        let chance = |strength: &f64| Chance::new(-libm::expm1(-2.0 * strength.abs()));
+        Self {
+            gibbs,
+            edge_chances: model.couplings().iter().map(chance).collect(),
+            ghost_chances: gibbs.fields.iter().map(chance).collect(),
+            field_energy: Exponent::of_fields(&gibbs.layout, model.fields()),
+        }
+    }
+}
+
+impl Dynamics for SwendsenWang<'_> {
+    fn method(&self) -> Method {
+        Method::SwendsenWang
+    }
+
+    fn step_cost(&self) -> f64 {
+        let (sites, edges) = (self.ghost_chances.len() as f64, self.edge_chances.len() as f64);
+        self.gibbs.step_cost() + 5000.0 + 200.0 * sites + 150.0 * edges
+    }
+
+    fn start(&self, batch: Batch) -> Result<Box<dyn Walk + '_>> {
+        let sites = batch.spins.len();
+        Ok(Box::new(Clusters {
+            moves: self,
+            batch,
+            bonds: memory::zeroed(self.edge_chances.len(), "the bonds")?,
+            reached: memory::zeroed(sites, "the clusters")?,
+            pending: memory::zeroed(sites, "the clusters")?,
+            queue: VecDeque::new(),
+        }))
+    }
+}
+
+struct Clusters<'a> {
+    moves: &'a SwendsenWang<'a>,
+    batch: Batch,
+    bonds: Vec<Block>,
+    /// For each site, the lanes in which some flood has arrived.
+    reached: Vec<Block>,
+    /// Those in which it has yet to go on. Sites that have any are in the queue.
+    pending: Vec<Block>,
+    queue: VecDeque<u32>,
+}
+
+impl Walk for Clusters<'_> {
+    fn step(&mut self, seed: u64, control: &Control) -> Result<()> {
+        let [move_seed, flip_seed, sweep_seed] = [0, 1, 2].map(|k| child_seed(seed, k));
+        dispatch(Move { clusters: self, seed: move_seed, control })?;
+        // Weak fields of both signs tie a large cluster to the ghost, even if their sum is small.
+        let mut negated = Block::zero();
+        for (lane, energy) in self.moves.field_energy.of(&self.batch).into_iter().enumerate() {
+            set_lane(&mut negated, lane, uniform(flip_seed, lane) < logistic(-2.0 * energy));
+        }
+        self.batch.blocks_mut().iter_mut().for_each(|spins| *spins = spins.xor(negated));
+        self.moves.gibbs.sweep(&mut self.batch, sweep_seed, control)
+    }
+
+    fn batch(&self) -> &Batch {
+        &self.batch
+    }
+}
+
+struct Move<'a, 'b> {
+    clusters: &'a mut Clusters<'b>,
+    seed: u64,
+    control: &'a Control,
+}
+
+impl Kernel for Move<'_, '_> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn run<V: Vector>(self) -> Result<()> {
+        let Self { clusters, seed, control } = self;
+        let (mut noise, used) = (Noise::<V>::new(seed), V::load(&clusters.batch.shape.mask()));
+        clusters.place_bonds(used, &mut noise, control)?;
+        clusters.flood(V::zero(), control)?;
+        for root in 0..clusters.reached.len() {
+            if clusters.arrive(root, used) {
+                clusters.flood(noise.bits(), control)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Clusters<'_> {
+    /// Draws the bonds, and starts a flood at those to the ghost.
+    #[inline(always)]
+    fn place_bonds<V: Vector>(
+        &mut self,
+        used: V,
+        noise: &mut Noise<V>,
+        control: &Control,
+    ) -> Result<()> {
+        let SwendsenWang { gibbs, edge_chances, ghost_chances, .. } = self.moves;
+        let layout = &gibbs.layout;
+        let ones_if = |condition: bool| u64::from(condition).wrapping_neg();
+        for (site, (ghost_chance, &field)) in zip(ghost_chances, &gibbs.fields).enumerate() {
+            control.check()?;
+            let spins = V::load(&self.batch.blocks()[site]);
+            for link in layout.links(site) {
+                let (neighbour, edge) = (layout.neighbours[link], layout.edges[link] as usize);
+                if (neighbour as usize) < site {
+                    let differing = spins.xor(V::load(&self.batch.blocks()[neighbour as usize]));
+                    let satisfied = differing.xor(V::splat(ones_if(gibbs.couplings[link] > 0.0)));
+                    self.bonds[edge] = edge_chances[edge].draw(satisfied.and(used), noise).store();
+                }
+            }
+            self.reached[site] = Block::zero();
+            if field != 0.0 {
+                let satisfied = spins.xor(V::splat(ones_if(field < 0.0)));
+                self.arrive(site, ghost_chance.draw(satisfied.and(used), noise));
+            }
+        }
+        Ok(())
+    }
+
+    /// Brings the flood to a site in some lanes, and says whether it is new in any.
+    #[inline(always)]
+    fn arrive<V: Vector>(&mut self, site: usize, lanes: V) -> bool {
+        let reached = V::load(&self.reached[site]);
+        let new = lanes.and_not(reached);
+        if !new.any() {
+            return false;
+        }
+        let pending = V::load(&self.pending[site]);
+        if !pending.any() {
+            self.queue.push_back(site as u32);
+        }
+        self.reached[site] = reached.or(new).store();
+        self.pending[site] = pending.or(new).store();
+        true
+    }
+
+    /// Spreads along the bonds, and negates what it reaches in the lanes of `coins`.
+    #[inline(always)]
+    fn flood<V: Vector>(&mut self, coins: V, control: &Control) -> Result<()> {
+        let layout = &*self.moves.gibbs.layout;
+        while let Some(site) = self.queue.pop_front() {
+            control.check()?;
+            let lanes = V::load(&std::mem::take(&mut self.pending[site as usize]));
+            let spins = &mut self.batch.blocks_mut()[site as usize];
+            *spins = V::load(spins).xor_and(lanes, coins).store();
+            let links = layout.links(site as usize);
+            for (&next, &edge) in zip(&layout.neighbours[links.clone()], &layout.edges[links]) {
+                self.arrive(next as usize, lanes.and(V::load(&self.bonds[edge as usize])));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! Coupling from the past (Propp and Wilson) on bounding chains (Huber).
+//!
+//! An upper and a lower bound enclose the Gibbs chains from every start. If they have met by time
+//! zero, the state there is that of a chain from the infinite past. On a ferromagnet the bounds
+//! are the chains from all +1 and all -1 themselves.
+
+use std::iter::zip;
+
+use rayon::prelude::*;
+
+use super::batch::{Batch, Shape, fill_bands};
+use super::gibbs::Gibbs;
+use super::part::{Job, Part};
+use super::{Method, Run};
+use crate::rng::child_seed;
+use crate::simd::{Block, Vector};
+use crate::{Control, Result};
+
+/// A pilot has this many chains, unless the job has enough batches to repay a full one.
+const PILOT_LANES: usize = 16;
+const ROWS_FOR_FULL_PILOT: usize = 16 * Block::BITS;
+/// The bounds are stuck if doubling the time leaves this share of their gap.
+const STUCK_SHARE: f64 = 0.97;
+/// Two bounds share their random numbers, so they cost less than two chains.
+const COST_OF_BOUNDS: f64 = 1.7;
+
+/// How long a pilot waits for the bounds to meet.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub sweeps: usize,
+    /// From this many sweeps on, it also stops if they are stuck.
+    pub while_stuck: usize,
+}
+
+/// The outcome of running the bounds forward, on random numbers that no sample uses.
+pub struct Pilot {
+    /// For each variable, the sweeps after which its bounds stayed together.
+    met: Vec<Option<u32>>,
+    lanes: usize,
+}
+
+impl Pilot {
+    pub fn run(job: &mut Job, gibbs: &mut Gibbs, patience: Patience) -> Result<Self> {
+        let lanes = if job.rows() < ROWS_FOR_FULL_PILOT { PILOT_LANES } else { Block::BITS };
+        gibbs.expect(lanes, patience.sweeps);
+        let (seed, shape) = (job.fresh_seed(), Shape::of(lanes, 0));
+        let mut bounds = Batch::new(gibbs.layout.sites(), shape)?;
+        spread(&mut bounds);
+        job.control.begin("coupling chains", 0);
+        let mut last_apart = vec![0; gibbs.layout.sites()];
+        let (mut time, mut earlier) = (0, (0, u64::MAX));
+        loop {
+            // Looking takes nearly as long as a narrow sweep.
+            for _ in 0..2 + time / 16 {
+                time += 1;
+                gibbs.sweep(&mut bounds, child_seed(seed, time as u64), job.control)?;
+                job.control.advance(1)?;
+            }
+            let sites = bounds.spins.par_iter().zip(&mut last_apart).with_min_len(4096);
+            let gaps = sites.map(|([upper, lower], last_apart)| {
+                let words = zip(&upper.0, &lower.0).take(lanes.div_ceil(64));
+                let gap: u32 = words.map(|(upper, lower)| (upper ^ lower).count_ones()).sum();
+                *last_apart = if gap > 0 { time } else { *last_apart };
+                u64::from(gap)
+            });
+            let gap: u64 = gaps.sum();
+            let mut stuck = false;
+            if time >= 2 * earlier.0 {
+                stuck = time >= patience.while_stuck && gap as f64 > STUCK_SHARE * earlier.1 as f64;
+                earlier = (time, gap);
+            }
+            if gap == 0 || stuck || time >= patience.sweeps {
+                break;
+            }
+        }
+        let mut met = vec![None; last_apart.len()];
+        for (&variable, last) in zip(&gibbs.layout.variables, last_apart) {
+            met[variable as usize] = (last < time).then_some((last + 2 + last / 16) as u32);
+        }
+        Ok(Self { met, lanes })
+    }
+
+    /// How far back to start, so that most batches of these variables need no second try. `None`
+    /// if their bounds did not meet.
+    pub fn horizon(&self, variables: impl IntoIterator<Item = u32>, rows: usize) -> Option<usize> {
+        let mut times = variables.into_iter().map(|variable| self.met[variable as usize]);
+        let longest = times.try_fold(0, |longest, time| Some(longest.max(time?)))?;
+        let margin = match rows.min(Block::BITS) {
+            lanes if lanes > self.lanes => 1.7,
+            lanes if 4 * lanes > self.lanes => 1.2,
+            _ => 1.0,
+        };
+        Some((margin * f64::from(longest)).ceil() as usize)
+    }
+}
+
+/// About the nanoseconds that [`draw`] takes on one thread.
+pub fn cost(gibbs: &Gibbs, rows: usize, horizon: usize) -> f64 {
+    COST_OF_BOUNDS * gibbs.cost(rows) * horizon as f64
+}
+
+/// Fills a part's columns. Every batch goes back as far as it must: to give up on a slow one would
+/// bias the rest. The wait has a geometric tail, on the scale that the pilot saw.
+pub fn draw(job: &mut Job, part: &Part, mut gibbs: Gibbs, horizon: usize) -> Result<()> {
+    let (rows, seed, control) = (job.rows(), job.fresh_seed(), job.control);
+    gibbs.expect(rows, horizon);
+    let columns = part.columns_by_site(&gibbs.layout);
+    control.begin("sampling", (rows.div_ceil(Block::BITS) * horizon) as u64);
+    let horizons = fill_bands(&mut job.table, |index, shape, mut band| {
+        let mut bounds = Batch::new(columns.len(), shape)?;
+        let reached =
+            from_the_past(&gibbs, &mut bounds, horizon, child_seed(seed, index), control)?;
+        bounds.write(&columns, &mut band);
+        Ok(reached)
+    })?;
+    job.record(Run::new(Method::Cftp, columns.len(), horizons.into_iter().fold(0, usize::max)));
+    Ok(())
+}
+
+/// Starts ever further back, with the same map at the same time, until the bounds meet.
+pub fn from_the_past(
+    gibbs: &Gibbs,
+    bounds: &mut Batch<2>,
+    first_horizon: usize,
+    seed: u64,
+    control: &Control,
+) -> Result<usize> {
+    let (mut horizon, mask) = (first_horizon, bounds.shape.mask());
+    loop {
+        spread(bounds);
+        for age in (0..horizon).rev() {
+            gibbs.sweep(bounds, child_seed(seed, age as u64), control)?;
+            control.advance(u64::from(horizon == first_horizon))?;
+        }
+        let apart = |gap: Block, [upper, lower]: &[Block; 2]| gap.or(upper.xor(*lower));
+        if bounds.spins.iter().fold(Block::zero(), apart).and(mask) == Block::zero() {
+            return Ok(horizon);
+        }
+        horizon *= 2;
+    }
+}
+
+fn spread(bounds: &mut Batch<2>) {
+    let widest = [bounds.shape.mask(), Block::zero()];
+    bounds.spins.par_chunks_mut(8192).for_each(|spins| spins.fill(widest));
+}

@@ -1,0 +1,56 @@
+//! Starting states that lie far apart, so that chains which have not mixed disagree.
+
+use std::iter::zip;
+
+use petgraph::unionfind::UnionFind;
+
+use super::batch::{Batch, Shape, set_lane};
+use super::layout::Layout;
+use crate::simd::{Block, Vector};
+use crate::{Model, Result};
+
+/// Row `r` starts in state `r % STARTS`: all +1, all -1, [`aligned`], its negation, or random.
+pub const STARTS: usize = 5;
+
+/// The state that satisfies a spanning forest of the strongest couplings, as -1 and +1.
+pub fn aligned(model: &Model) -> Vec<f64> {
+    let mut edges: Vec<_> = zip(model.edges(), model.couplings()).collect();
+    edges.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    // The elements 2v and 2v + 1 stand for the two values of variable v.
+    let mut together = UnionFind::new(2 * model.variables());
+    for (&[i, j], &coupling) in edges {
+        let (own, agreeing) = (2 * i, 2 * j + u32::from(coupling < 0.0));
+        if together.find_mut(own) != together.find_mut(agreeing ^ 1) {
+            together.union(own, agreeing);
+            together.union(own ^ 1, agreeing ^ 1);
+        }
+    }
+    let sets = together.into_labeling();
+    sets.as_chunks().0.iter().map(|[up, down]| if up < down { 1.0 } else { -1.0 }).collect()
+}
+
+/// The lanes of batch `index` that have each start.
+pub fn lanes_by_start(index: usize, shape: Shape) -> [Block; STARTS] {
+    let mut lanes = [Block::default(); STARTS];
+    for lane in 0..shape.lanes {
+        set_lane(&mut lanes[(index * Block::BITS + lane) % STARTS], lane, true);
+    }
+    lanes
+}
+
+/// Batch `index`, with each chain at its start.
+pub fn far_apart(
+    layout: &Layout,
+    aligned: &[f64],
+    index: usize,
+    shape: Shape,
+    seed: u64,
+) -> Result<Batch> {
+    let [up, _, along, against, random] = lanes_by_start(index, shape);
+    let mut batch = Batch::random(layout.sites(), shape, seed)?;
+    for (spins, &variable) in zip(batch.blocks_mut(), &layout.variables) {
+        let patterned = if aligned[variable as usize] > 0.0 { along } else { against };
+        *spins = spins.and(random).or(up).or(patterned);
+    }
+    Ok(batch)
+}

@@ -1,0 +1,137 @@
+//! Parallel tempering, in which every row has a whole ladder of replicas to itself.
+//!
+//! Even and odd pairs of neighbouring temperatures take turns to swap, so that a state keeps its
+//! direction on the ladder until a swap is refused (Okabe and others; Syed and others).
+
+use std::iter::zip;
+use std::sync::Arc;
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::Method;
+use super::batch::{Batch, set_lane};
+use super::energy::Exponent;
+use super::gibbs::Gibbs;
+use super::layout::Layout;
+use super::markov::{Dynamics, Walk};
+use crate::rng::{self, child_seed};
+use crate::simd::{Block, Vector};
+use crate::{Control, Model, Result, memory};
+
+/// The model at inverse temperatures that rise from 0 to 1.
+pub struct Tempering {
+    pub betas: Vec<f64>,
+    rungs: Vec<Gibbs>,
+    energy: Exponent,
+}
+
+impl Tempering {
+    pub fn new(model: &Model, layout: &Arc<Layout>, betas: Vec<f64>) -> Result<Self> {
+        let bytes = 300.0 * model.variables() as f64 + 32.0 * model.edges().len() as f64;
+        memory::ensure_fits(betas.len() as f64 * bytes, "the ladder of temperatures")?;
+        let rung = |&beta: &f64| {
+            let mut gibbs = Gibbs::on(layout.clone(), model.couplings(), model.fields(), beta);
+            gibbs.tabulate();
+            gibbs
+        };
+        let rungs = betas.par_iter().map(rung).collect();
+        Ok(Self { betas, rungs, energy: Exponent::new(layout, model.couplings(), model.fields()) })
+    }
+
+    /// About the nanoseconds that each temperature adds to a step of a full batch.
+    pub fn rung_cost(gibbs: &Gibbs) -> f64 {
+        let (sites, links) = (gibbs.fields.len() as f64, gibbs.couplings.len() as f64);
+        gibbs.step_cost() + 3000.0 + 20.0 * sites + 9.0 * links
+    }
+
+    /// Starts from one batch per temperature.
+    pub fn resume(&self, batches: Vec<Batch>) -> Replicas<'_> {
+        Replicas {
+            ladder: self,
+            stale: vec![batches[0].shape.mask(); batches.len()],
+            refusals: vec![0.0; batches.len() - 1],
+            batches,
+            parity: 0,
+        }
+    }
+}
+
+impl Dynamics for Tempering {
+    fn method(&self) -> Method {
+        Method::Tempering
+    }
+
+    fn step_cost(&self) -> f64 {
+        self.rungs.len() as f64 * Self::rung_cost(&self.rungs[0])
+    }
+
+    fn start(&self, batch: Batch) -> Result<Box<dyn Walk + '_>> {
+        let bytes = size_of_val(batch.blocks()) as f64 * self.rungs.len() as f64;
+        memory::ensure_fits(bytes, "the replicas")?;
+        Ok(Box::new(self.resume(vec![batch; self.rungs.len()])))
+    }
+
+    fn temperatures(&self) -> usize {
+        self.rungs.len()
+    }
+}
+
+pub struct Replicas<'a> {
+    ladder: &'a Tempering,
+    /// From the hottest to the coldest.
+    pub batches: Vec<Batch>,
+    /// For each pair of neighbours, the sum over its turns of the share of swaps refused.
+    pub refusals: Vec<f64>,
+    /// For each temperature, the lanes whose state has not been to the hottest of late.
+    stale: Vec<Block>,
+    parity: usize,
+}
+
+impl Walk for Replicas<'_> {
+    fn step(&mut self, seed: u64, control: &Control) -> Result<()> {
+        let Tempering { betas, rungs, energy } = self.ladder;
+        let shape = self.batches[0].shape;
+        let replicas = self.batches.par_iter_mut().zip(rungs).enumerate();
+        let replicas = replicas.with_min_len(if shape.shared { 1 } else { rungs.len() });
+        let energies = replicas.map(|(rung, (batch, gibbs))| {
+            gibbs.sweep(batch, child_seed(seed, rung as u64), control)?;
+            Ok(energy.of(batch))
+        });
+        let energies: Vec<Vec<f64>> = energies.collect::<Result<_>>()?;
+        self.stale[0] = Block::zero();
+
+        let mut rng = rng::stream(seed, u64::MAX);
+        for hot in (self.parity..rungs.len() - 1).step_by(2) {
+            let (gap, mut swapped) = (betas[hot + 1] - betas[hot], Block::zero());
+            for (lane, (hot, cold)) in zip(&energies[hot], &energies[hot + 1]).enumerate() {
+                let accepted = rng.random::<f64>() < libm::exp(gap * (hot - cold));
+                set_lane(&mut swapped, lane, accepted);
+            }
+            self.refusals[hot] += 1.0 - swapped.count_ones().sum() as f64 / shape.lanes as f64;
+            let (hotter, colder) = self.batches.split_at_mut(hot + 1);
+            exchange(hotter[hot].blocks_mut(), colder[0].blocks_mut(), swapped);
+            let (hotter, colder) = self.stale.split_at_mut(hot + 1);
+            exchange(&mut hotter[hot..], colder, swapped);
+        }
+        self.parity ^= 1;
+        Ok(())
+    }
+
+    fn batch(&self) -> &Batch {
+        &self.batches[self.batches.len() - 1]
+    }
+
+    fn take_stale(&mut self) -> Block {
+        let coldest = self.stale[self.stale.len() - 1];
+        self.stale.fill(self.batches[0].shape.mask());
+        coldest
+    }
+}
+
+fn exchange(first: &mut [Block], second: &mut [Block], lanes: Block) {
+    for (a, b) in zip(first, second) {
+        let differing = a.xor(*b).and(lanes);
+        (*a, *b) = (a.xor(differing), b.xor(differing));
+    }
+}
