@@ -7,6 +7,7 @@ import importlib
 import sys
 from pathlib import Path
 
+import isingrs.estimators.base  # noqa: F401 - so that no timing includes importing scikit-learn
 from isingrs import _core
 
 

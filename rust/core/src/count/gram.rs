@@ -34,7 +34,7 @@ impl Gram {
         assert!(lanes.len() <= PANEL && left.rows() == right.rows());
         self.counts.clear();
         self.counts.resize(columns.len(), Default::default());
-        let words = left.rows().div_ceil(64).next_multiple_of(2);
+        let words = left.rows().div_ceil(64);
         let planes = weights.map(Weights::planes);
         for start in (0..words).step_by(DEPTH) {
             control.check()?;
@@ -85,9 +85,9 @@ impl Kernel for Sweep<'_> {
     fn run<V: Vector>(mut self) {
         let mut done = 0;
         if V::REGISTERS >= 32 {
-            while done + 4 <= self.counts.len() {
-                self.tile::<V, 4>(done);
-                done += 4;
+            while done + 8 <= self.counts.len() {
+                self.tile::<V, 8>(done);
+                done += 8;
             }
         }
         for column in done..self.counts.len() {
@@ -97,34 +97,24 @@ impl Kernel for Sweep<'_> {
 }
 
 impl Sweep<'_> {
-    /// A carry-save adder folds two products into a running bit of ones, so only its carries
-    /// need a popcount: five instructions for two words on AVX-512, instead of six.
     #[inline(always)]
     fn tile<V: Vector, const WIDTH: usize>(&mut self, offset: usize) {
-        let panel = self.panel.as_chunks::<2>().0;
-        let mut columns: [&[[u64; 2]]; WIDTH] = [&[]; WIDTH];
+        let mut columns: [&[u64]; WIDTH] = [&[]; WIDTH];
         for (c, column) in columns.iter_mut().enumerate() {
-            let words = &self.right.words(self.first + offset + c)[self.start..];
-            *column = &words.as_chunks().0[..panel.len()];
+            *column = &self.right.words(self.first + offset + c)[self.start..][..self.panel.len()];
         }
-        let mut ones = [[V::zero(); VECTORS]; WIDTH];
-        let mut twos = [[V::zero(); VECTORS]; WIDTH];
-        for (step, [even, odd]) in panel.iter().enumerate() {
-            for c in 0..WIDTH {
-                let [first, second] = columns[c][step];
-                let (first, second) = (V::splat(first), V::splat(second));
-                for v in 0..VECTORS {
-                    let before = ones[c][v];
-                    let between = before.xor_and(V::load(&even[v]), first);
-                    ones[c][v] = between.xor_and(V::load(&odd[v]), second);
-                    twos[c][v] = twos[c][v].add(before.falls(between, ones[c][v]).count_ones());
+        let mut sums = [[V::zero(); VECTORS]; WIDTH];
+        for (word, left) in self.panel.iter().enumerate() {
+            for (sums, column) in zip(&mut sums, columns) {
+                let right = V::splat(column[word]);
+                for (sum, left) in zip(sums, left) {
+                    *sum = sum.add(V::load(left).and(right).count_ones());
                 }
             }
         }
-        for c in 0..WIDTH {
-            for v in 0..VECTORS {
-                let found = twos[c][v].add(twos[c][v]).add(ones[c][v].count_ones()).store();
-                for (count, found) in zip(&mut self.counts[offset + c][v].0, found.0) {
+        for (counts, sums) in zip(&mut self.counts[offset..][..WIDTH], sums) {
+            for (counts, sum) in zip(counts, sums) {
+                for (count, found) in zip(&mut counts.0, sum.store().0) {
                     *count += found << self.digit;
                 }
             }

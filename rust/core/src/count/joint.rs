@@ -12,7 +12,7 @@ use crate::{Control, Result, memory, require};
 /// The most variables in one joint type, which then takes 128 MiB.
 pub const MAX_JOINT: usize = 24;
 /// The most variables whose products all stay in registers.
-const IN_REGISTERS: usize = 5;
+const IN_REGISTERS: usize = 4;
 /// Past this many popcounts per word, visiting the rows one by one is quicker.
 const MAX_POPCOUNTS: usize = 512;
 
@@ -31,8 +31,7 @@ pub fn joint_counts(samples: &Samples, variables: &[u32], cells: &mut [u64]) {
         1 => dispatch(Moments::<1, 2> { samples, variables, cells }),
         2 => dispatch(Moments::<2, 4> { samples, variables, cells }),
         3 => dispatch(Moments::<3, 8> { samples, variables, cells }),
-        4 => dispatch(Moments::<4, 16> { samples, variables, cells }),
-        _ => dispatch(Moments::<IN_REGISTERS, 32> { samples, variables, cells }),
+        _ => dispatch(Moments::<IN_REGISTERS, 16> { samples, variables, cells }),
     }
 }
 
@@ -132,11 +131,18 @@ fn subset_popcounts<V: Vector, const K: usize, const CELLS: usize>(
             products[0] = products[0].and(V::load(&mask[block]));
         }
         sums[0] = sums[0].add(products[0].count_ones());
-        for subset in 1..CELLS {
-            let lowest = V::load(&columns[subset.trailing_zeros() as usize][block]);
-            products[subset] = products[subset & (subset - 1)].and(lowest);
-            sums[subset] = sums[subset].add(products[subset].count_ones());
+        // Written out, since the compiler would keep a loop, and the arrays in memory with it.
+        macro_rules! add_subsets {
+            ($($subset:literal)+) => {$(
+                let subset: usize = $subset;
+                if subset < CELLS {
+                    let lowest = V::load(&columns[subset.trailing_zeros() as usize][block]);
+                    products[subset] = products[subset & (subset - 1)].and(lowest);
+                    sums[subset] = sums[subset].add(products[subset].count_ones());
+                }
+            )+};
         }
+        add_subsets!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
     }
     let mut totals = [0; CELLS];
     for (total, sum) in zip(&mut totals, sums) {

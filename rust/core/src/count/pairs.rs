@@ -11,7 +11,7 @@ use crate::simd::vectorized;
 use crate::{Control, Result};
 
 /// The right-hand columns of one task, chosen to stay in the second-level cache.
-const BAND: usize = 24 * PANEL;
+const BAND: usize = 32 * PANEL;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Pair {
@@ -101,12 +101,16 @@ impl Scanner {
             let first = multiply(first, values, seen)?;
             let second = multiply(second, seen, values)?;
             let rows = multiply(rows, seen, seen)?;
-            sift(screen, place, &mut self.found, |c| [both[c], first[c], second[c], rows[c]]);
+            sift(screen, place, &mut self.found, |c, lane| {
+                [both[c][lane], first[c][lane], second[c][lane], rows[c][lane]]
+            });
         } else {
             let mut first = [0; PANEL];
             first[..lanes.len()].copy_from_slice(&samples.ones()[lanes.clone()]);
-            let (second, rows) = (&samples.ones()[columns.clone()], [samples.total(); PANEL]);
-            sift(screen, place, &mut self.found, |c| [both[c], first, [second[c]; PANEL], rows]);
+            let (second, rows) = (&samples.ones()[columns.clone()], samples.total());
+            sift(screen, place, &mut self.found, |c, lane| {
+                [both[c][lane], first[lane], second[c], rows]
+            });
         }
         Ok(())
     }
@@ -117,22 +121,20 @@ fn sift(
     screen: Screen,
     (first_lane, first_column, columns): (usize, usize, usize),
     found: &mut Vec<Pair>,
-    margins: impl Fn(usize) -> [[u64; PANEL]; 4],
+    margins: impl Fn(usize, usize) -> [u64; 4],
 ) {
     vectorized(
         #[inline(always)]
         || {
             for c in 0..columns {
-                let [both, first, second, rows] = margins(c);
-                let of_lane = |lane: usize| [both[lane], first[lane], second[lane], rows[lane]];
                 let mut passed = 0;
                 for lane in 0..PANEL {
-                    passed |= u64::from(screen.admits(of_lane(lane))) << lane;
+                    passed |= u64::from(screen.admits(margins(c, lane))) << lane;
                 }
                 for lane in set_bits(passed) {
                     let edge = [(first_lane + lane) as u32, (first_column + c) as u32];
                     if edge[0] < edge[1] {
-                        found.push(Pair { edge, table: PairTable::from_margins(of_lane(lane)) });
+                        found.push(Pair { edge, table: PairTable::from_margins(margins(c, lane)) });
                     }
                 }
             }

@@ -56,7 +56,7 @@ pub(super) fn try_neighbours(
 /// Sparse graphs get all their sets tried. On dense ones the most promising are, so that the time
 /// grows with the number of edges and not with a power of the degree.
 fn sets_per_edge(samples: &Samples, edges: usize) -> usize {
-    let affordable = (1 << 38) / samples.total().max(1 << 13) as usize;
+    let affordable = (1 << 37) / samples.total().max(1 << 13) as usize;
     (affordable.max(1024 * samples.variables()) / edges.max(1)).clamp(32, 4096)
 }
 
