@@ -1,0 +1,20 @@
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import Model, Runner, Samples
+
+__all__ = ["fit_on_graph", "interaction_screening", "nodewise_lasso", "pseudo_likelihood"]
+
+_Edges: TypeAlias = NDArray[np.int64]
+_Vector: TypeAlias = NDArray[np.float64]
+
+def fit_on_graph(runner: Runner, samples: Samples, edges: _Edges) -> Model: ...
+def pseudo_likelihood(
+    runner: Runner, samples: Samples, edges: _Edges | None, ridge: float | None
+) -> tuple[Model, float, int, bool, tuple[_Vector, _Vector] | None]: ...
+def nodewise_lasso(runner: Runner, samples: Samples, gamma: float, *, both_ends: bool) -> Model: ...
+def interaction_screening(
+    runner: Runner, samples: Samples, loss: str, strength: float, threshold: float
+) -> Model: ...

@@ -1,5 +1,89 @@
+use isingrs_core::learn::regression::{self, Rule, ScreeningLoss};
+use isingrs_core::solve::pseudo::Ridge;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::convert::edges_from_array;
+use crate::model::Model;
+use crate::runner::Runner;
+use crate::samples::Samples;
+
+type Vector<'py> = Bound<'py, PyArray1<f64>>;
+/// The model, the ridge, the steps, whether they converged, and the errors of J and h.
+type PseudoFit<'py> = (Model, f64, usize, bool, Option<(Vector<'py>, Vector<'py>)>);
+
+/// About the nanoseconds that a fit of this many edges takes.
+fn fitting_cost(samples: &Samples, edges: usize) -> f64 {
+    let (n, edges) = (samples.0.variables() as f64, edges as f64);
+    (n + edges) * (1e3 + 8.0 * samples.column_cost()) * (1.0 + edges / n)
+}
+
+#[pyfunction]
+fn fit_on_graph(
+    py: Python<'_>,
+    runner: &Runner,
+    samples: &Samples,
+    edges: PyReadonlyArray2<i64>,
+) -> PyResult<Model> {
+    let edges = edges_from_array(edges)?;
+    let cost = fitting_cost(samples, edges.len());
+    runner.run(py, cost, |control| regression::fit_on_graph(&samples.0, edges, control)).map(Model)
+}
+
+#[pyfunction]
+fn pseudo_likelihood<'py>(
+    py: Python<'py>,
+    runner: &Runner,
+    samples: &Samples,
+    edges: Option<PyReadonlyArray2<i64>>,
+    ridge: Option<f64>,
+) -> PyResult<PseudoFit<'py>> {
+    let edges = edges.map(edges_from_array).transpose()?;
+    let ridge = ridge.map_or(Ridge::Auto, Ridge::Fixed);
+    let fit = runner.run(py, f64::INFINITY, |control| {
+        regression::pseudo_likelihood(&samples.0, edges.as_deref(), ridge, control)
+    })?;
+    let errors = fit.errors.map(|e| (e.couplings.into_pyarray(py), e.fields.into_pyarray(py)));
+    Ok((Model(fit.model), fit.ridge, fit.stop.steps, fit.stop.converged, errors))
+}
+
+#[pyfunction]
+#[pyo3(signature = (runner, samples, gamma, *, both_ends))]
+fn nodewise_lasso(
+    py: Python<'_>,
+    runner: &Runner,
+    samples: &Samples,
+    gamma: f64,
+    both_ends: bool,
+) -> PyResult<Model> {
+    let rule = if both_ends { Rule::And } else { Rule::Or };
+    let job = |control: &_| regression::nodewise_lasso(&samples.0, gamma, rule, control);
+    runner.run(py, f64::INFINITY, job).map(Model)
+}
+
+#[pyfunction]
+fn interaction_screening(
+    py: Python<'_>,
+    runner: &Runner,
+    samples: &Samples,
+    loss: &str,
+    strength: f64,
+    threshold: f64,
+) -> PyResult<Model> {
+    let loss = match loss {
+        "exp" => ScreeningLoss::Exp,
+        "log" => ScreeningLoss::Log,
+        _ => ScreeningLoss::Logistic,
+    };
+    let job = |control: &_| {
+        regression::interaction_screening(&samples.0, loss, strength, threshold, control)
+    };
+    runner.run(py, f64::INFINITY, job).map(Model)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit_on_graph, module)?)?;
+    module.add_function(wrap_pyfunction!(pseudo_likelihood, module)?)?;
+    module.add_function(wrap_pyfunction!(nodewise_lasso, module)?)?;
+    module.add_function(wrap_pyfunction!(interaction_screening, module)?)
 }

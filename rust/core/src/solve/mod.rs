@@ -1,1 +1,33 @@
-//! Losses, penalties and the solver over them.
+//! Regressions of one variable on others, and the pseudo-likelihood that sums them.
+//!
+//! Everything here works on 0/1 features and log odds: with z = 1 where a spin is +1, the log odds
+//! of a target are an intercept plus Σ β z, so β = 4 J. Callers first turn each variable so that
+//! +1 is its rarer value ([`Coding`]), which keeps set bits few.
+
+mod cholesky;
+mod coding;
+mod gaps;
+mod lanes;
+mod lbfgs;
+mod loss;
+mod newton;
+mod penalty;
+mod pooling;
+pub mod pseudo;
+mod screened;
+mod table;
+mod tabulate;
+#[cfg(test)]
+mod tests;
+
+pub use cholesky::Cholesky;
+pub use coding::Coding;
+pub use gaps::Gaps;
+pub use lanes::{LANES, Lanes, masked_sum};
+pub use loss::{Exponential, Logistic, Loss};
+pub use newton::{Regression, Stop};
+pub use penalty::Penalty;
+pub use pooling::Pooling;
+pub use screened::{Screened, Solution};
+pub use table::Table;
+pub use tabulate::Tabulated;

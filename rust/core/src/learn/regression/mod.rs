@@ -1,1 +1,12 @@
-//! Learners that regress each variable on the others.
+//! Estimators that regress each variable on others.
+
+mod lasso;
+mod nodewise;
+mod on_graph;
+mod pseudo_likelihood;
+mod screening;
+
+pub use lasso::{Rule, nodewise_lasso};
+pub use on_graph::fit_on_graph;
+pub use pseudo_likelihood::{PseudoLikelihood, pseudo_likelihood};
+pub use screening::{ScreeningLoss, interaction_screening};

@@ -1,0 +1,69 @@
+"""RISE, logRISE and RPLE."""
+
+from isingrs import _core
+from isingrs._parameters import check_choice, check_number
+from isingrs._runner import Progress
+from isingrs.estimators.base import IsingEstimator
+from isingrs.samples import PackedSamples
+
+_STRENGTHS = {"log": 0.8, "exp": 0.4, "logistic": 0.2}
+
+
+class InteractionScreening(IsingEstimator):
+    """The convex estimators of Vuffray, Lokhov, Misra and Chertkov.
+
+    Each variable minimises a loss of ``a = x_i (h_i + Σ J_ij x_j)`` plus ``λ Σ |J_ij|``, and the
+    two estimates of each coupling are averaged.
+
+    Parameters
+    ----------
+    loss : {"log", "exp", "logistic"}
+        The log of the mean of e^(-a) (logRISE), that mean itself (RISE), or the mean of
+        log(1 + e^(-2a)) (RPLE).
+    strength : float, optional
+        The c in ``λ = c √(ln(n² / 0.05) / m)``. By default 0.8, 0.4 and 0.2 for the three losses.
+    threshold : float
+        Couplings of at most this size are dropped. The penalty leaves many tiny ones, so to
+        recover a graph, set this to half of the weakest coupling that you expect.
+    binarize, n_jobs, progress
+        As in `IsingEstimator`.
+
+    Attributes
+    ----------
+    edges_, graph_, model_
+        As in `IsingEstimator`.
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> chain = ir.IsingModel([(0, 1), (1, 2)], [0.5, -0.5], [0, 0, 0])
+    >>> fit = ir.InteractionScreening(threshold=0.1).fit(chain.sample(20_000, seed=0))
+    >>> fit.edges_.tolist(), fit.model_.couplings.round(1)
+    ([[0, 1], [1, 2]], array([ 0.5, -0.5]))
+    """
+
+    def __init__(
+        self,
+        loss: str = "log",
+        strength: float | None = None,
+        *,
+        threshold: float = 0.0,
+        binarize: float | None = None,
+        n_jobs: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.loss = loss
+        self.strength = strength
+        self.threshold = threshold
+        self.binarize = binarize
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
+        loss = check_choice("loss", self.loss, _STRENGTHS)
+        strength = _STRENGTHS[loss] if self.strength is None else self.strength
+        strength = check_number("strength", strength, 0, 1e100)
+        threshold = check_number("threshold", self.threshold, 0)
+        self._set_model(
+            _core.solving.interaction_screening(runner, samples._native, loss, strength, threshold)
+        )

@@ -1,0 +1,110 @@
+"""Parameters on a given graph, by maximum pseudo-likelihood."""
+
+import warnings
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from isingrs import _core
+from isingrs._parameters import check_choice, check_number
+from isingrs._runner import Progress
+from isingrs.edges import read_edges
+from isingrs.estimators.base import IsingEstimator
+from isingrs.samples import PackedSamples
+
+
+class PseudoLikelihood(IsingEstimator):
+    """Fit J and h so that each variable is predicted best from its neighbours.
+
+    Minimises ``-Σ log p(x_i | rest) + l2 Σ J²``, summed over all rows and variables.
+
+    Parameters
+    ----------
+    graph : networkx graph, fitted estimator, IsingModel or sequence of pairs, optional
+        The edges to fit; by default, all pairs. Those at a constant column are left out.
+    l2 : float or "auto"
+        The ridge, which acts as a normal prior on J with variance ``1 / l2``. "auto" takes the
+        value under which the data are most probable. Zero still gives finite parameters.
+    binarize, n_jobs, progress
+        As in `IsingEstimator`.
+
+    Attributes
+    ----------
+    edges_, graph_, model_
+        As in `IsingEstimator`.
+    l2_ : float
+        The ridge that was used.
+    standard_errors_ : ndarray of shape (k,)
+        Of ``model_.couplings``. Not computed past the work of a complete graph on 400 variables.
+    field_standard_errors_ : ndarray of shape (n_variables,)
+        Of ``model_.fields``, likewise.
+    n_iter_ : int
+        The solver's steps.
+    converged_ : bool
+        Whether it reached its tolerance. If not, the fit also warns.
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> chain = ir.IsingModel([(0, 1), (1, 2)], [0.5, -0.5], [0, 0, 0])
+    >>> fit = ir.PseudoLikelihood([(0, 1), (1, 2)]).fit(chain.sample(10_000, seed=0))
+    >>> fit.model_.couplings.round(1), fit.standard_errors_.round(2)
+    (array([ 0.5, -0.5]), array([0.01, 0.01]))
+    """
+
+    _errors: tuple[NDArray[np.float64], NDArray[np.float64]] | None
+
+    def __init__(
+        self,
+        graph: Any = None,
+        l2: float | Literal["auto"] = "auto",
+        *,
+        binarize: float | None = None,
+        n_jobs: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.graph = graph
+        self.l2 = l2
+        self.binarize = binarize
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
+        if isinstance(self.l2, str):
+            check_choice("l2, unless a number,", self.l2, ("auto",))
+        ridge = None if self.l2 == "auto" else check_number("l2", self.l2, 0, 1e100)
+        edges = None if self.graph is None else read_edges(self.graph, samples._variables)
+        model, self.l2_, self.n_iter_, self.converged_, self._errors = (
+            _core.solving.pseudo_likelihood(runner, samples._native, edges, ridge)
+        )
+        self._set_model(model)
+        if not self.converged_:
+            message = f"no convergence in {self.n_iter_} steps; a larger l2 would help"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    @property
+    def standard_errors_(self) -> NDArray[np.float64]:
+        return self._computed_errors()[0]
+
+    @property
+    def field_standard_errors_(self) -> NDArray[np.float64]:
+        return self._computed_errors()[1]
+
+    def _computed_errors(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        check_is_fitted(self, "edges_")
+        if self._errors is None:
+            raise AttributeError(
+                "standard errors are not computed for a graph this dense; the limit is the "
+                "complete graph on 400 variables"
+            )
+        return self._errors
+
+
+def fit_on_graph(
+    samples: PackedSamples, edges: NDArray[np.int64], runner: _core.Runner
+) -> _core.Model:
+    """Parameters for a learned graph, with all its edges in the order given."""
+    return _core.solving.fit_on_graph(runner, samples._native, edges)

@@ -1,0 +1,130 @@
+//! The solver of one penalised regression: damped proximal Newton steps on a [`Table`].
+
+use std::iter::zip;
+use std::marker::PhantomData;
+
+use super::table::Evaluation;
+use super::{Cholesky, Lanes, Loss, Penalty, Table};
+use crate::{Control, Result};
+
+const MAX_STEPS: usize = 200;
+/// Where a feature is rare, the quadratic model is not to be trusted for longer steps in log odds.
+const LONGEST_STEP: f64 = 4.0;
+/// A Hessian serves for as long as each step promises less than this share of the last one.
+const QUICK_PROGRESS: f64 = 0.01;
+
+/// How a solver stopped.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Stop {
+    /// The loss plus the penalty.
+    pub objective: f64,
+    pub steps: usize,
+    pub converged: bool,
+}
+
+/// A table with current coefficients. It keeps its derivatives from one solve to the next, so a
+/// series of nearby problems costs few passes.
+pub struct Regression<'a, L> {
+    table: &'a Table,
+    coefficients: Vec<f64>,
+    loss: f64,
+    at: Evaluation,
+    gradient: Vec<f64>,
+    /// From some earlier point, or empty.
+    hessian: Vec<f64>,
+    factor: Cholesky,
+    kind: PhantomData<L>,
+}
+
+impl<'a, L: Loss> Regression<'a, L> {
+    pub fn new(table: &'a Table, start: &[f64]) -> Self {
+        let mut regression = Self {
+            table,
+            coefficients: start.to_vec(),
+            loss: 0.0,
+            at: Evaluation::default(),
+            gradient: vec![0.0; start.len()],
+            hessian: Vec::new(),
+            factor: Cholesky::default(),
+            kind: PhantomData,
+        };
+        regression.move_to(start);
+        regression
+    }
+
+    pub fn move_to(&mut self, coefficients: &[f64]) {
+        self.coefficients.copy_from_slice(coefficients);
+        self.loss = self.table.evaluate::<L>(coefficients, &mut self.at);
+        self.table.correlate(&self.at.slopes, &mut self.gradient);
+    }
+
+    /// The intercept is last.
+    pub fn coefficients(&self) -> &[f64] {
+        &self.coefficients
+    }
+
+    pub fn loss(&self) -> f64 {
+        self.loss
+    }
+
+    /// The loss's Hessian at the current coefficients.
+    pub fn hessian(&mut self) -> &[f64] {
+        self.table.hessian(&self.at.curvatures, &mut self.hessian);
+        &self.hessian
+    }
+
+    /// For each pattern, the slope of the loss of one row whose target is -1, then +1.
+    pub fn unit_slopes(&self) -> Vec<f64> {
+        let slopes = |&at: &f64| [L::at(at, 1.0, 0.0)[1], L::at(at, 0.0, 1.0)[1]];
+        let slopes: Vec<[f64; 2]> = Lanes::flat(&self.at.log_odds).iter().map(slopes).collect();
+        slopes.into_flattened()
+    }
+
+    /// Steps until less than `tolerance` of the objective is left to gain.
+    pub fn minimise(
+        &mut self,
+        penalty: Penalty,
+        tolerance: f64,
+        control: &Control,
+    ) -> Result<Stop> {
+        let mut objective = self.loss + penalty.value(&self.coefficients);
+        let mut step = vec![0.0; self.coefficients.len()];
+        let (mut start, mut trial) = (step.clone(), step.clone());
+        let (mut last_fall, mut stale) = (f64::INFINITY, self.hessian.is_empty());
+        for steps in 0..MAX_STEPS {
+            control.check()?;
+            if stale {
+                self.hessian();
+            }
+            let mut fall = self.plan(penalty, &mut step);
+            let rounding = 1e-13 * objective.abs();
+            if fall > tolerance && fall > QUICK_PROGRESS * last_fall && !stale {
+                self.hessian();
+                fall = self.plan(penalty, &mut step);
+            }
+            if fall <= tolerance.max(1e-9 * rounding) {
+                return Ok(Stop { objective, steps, converged: true });
+            }
+            start.copy_from_slice(&self.coefficients);
+            let longest = step.iter().fold(LONGEST_STEP, |most, step| step.abs().max(most));
+            let mut length = LONGEST_STEP / longest;
+            loop {
+                zip(&mut trial, zip(&start, &step))
+                    .for_each(|(to, (at, by))| *to = at + length * by);
+                self.move_to(&trial);
+                let reached = self.loss + penalty.value(&trial);
+                if reached <= objective - 1e-4 * length * fall + rounding || length < 1e-12 {
+                    objective = reached;
+                    break;
+                }
+                length /= 2.0;
+            }
+            (last_fall, stale) = (fall, length < 1.0);
+        }
+        Ok(Stop { objective, steps: MAX_STEPS, converged: false })
+    }
+
+    fn plan(&mut self, penalty: Penalty, step: &mut [f64]) -> f64 {
+        penalty.step(&self.coefficients, (&self.gradient, &self.hessian), &mut self.factor, step)
+    }
+}

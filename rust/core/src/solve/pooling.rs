@@ -1,0 +1,41 @@
+/// How the regressions of an edge's two ends, which see the same rows, add up.
+#[derive(Debug, Clone, Copy)]
+pub struct Pooling {
+    /// What each end knows about the slope: the variance of its efficient score.
+    information: [f64; 2],
+    covariance: f64,
+}
+
+impl Pooling {
+    /// The two scores are never taken to be less alike than this.
+    const LEAST_CORRELATION: f64 = 0.5;
+
+    /// `variances` are the ends' mean conditional variances. The scores' covariance is the sum
+    /// over the shared `rows` of the product of those variances, taken here as if unrelated.
+    pub fn new(information: [f64; 2], variances: [f64; 2], rows: f64) -> Self {
+        let information = information.map(|information| information.max(1e-12));
+        let most = (information[0] * information[1]).sqrt();
+        let covariance = rows * variances[0] * variances[1];
+        Self { information, covariance: covariance.clamp(Self::LEAST_CORRELATION * most, most) }
+    }
+
+    /// The variance of the slope that makes the two scores sum to zero.
+    pub fn variance(&self) -> f64 {
+        let total = self.information[0] + self.information[1];
+        (total + 2.0 * self.covariance) / (total * total)
+    }
+
+    /// The most powerful blend of the ends' z-scores, and its information about the slope.
+    pub fn blend(&self, z: [f64; 2]) -> (f64, f64) {
+        // Generalised least squares, pulled a little towards equal shares: the covariance is rough.
+        let spread = self.information.map(f64::sqrt);
+        let weight = |end: usize| {
+            let own = self.information[end];
+            ((own - self.covariance).max(0.0) + 0.02 * own) / spread[end]
+        };
+        let (a, b) = (weight(0), weight(1));
+        let correlation = self.covariance / (spread[0] * spread[1]);
+        let scale = (a * a + b * b + 2.0 * a * b * correlation).sqrt();
+        ((a * z[0] + b * z[1]) / scale, ((a * spread[0] + b * spread[1]) / scale).powi(2))
+    }
+}

@@ -1,0 +1,220 @@
+//! The data of one regression, and the three products that a solver needs of it.
+
+use std::iter::zip;
+
+use super::lanes::{add_scaled, total};
+use super::{LANES, Lanes, Loss};
+use crate::simd::vectorized;
+
+/// The distinct patterns of some features, each with the weight of either value of a target.
+///
+/// Coefficient vectors have one entry per feature and the intercept last. The products work on a
+/// byte of a pattern at a time, so eight features cost about one operation.
+#[derive(Debug, Clone, Default)]
+pub struct Table {
+    pub(super) features: usize,
+    /// Bits after the features' own mark gaps: whose they are, and the value that fills them.
+    pub(super) fills: Vec<(usize, f64)>,
+    /// The bits of each pattern in turn, as whole words.
+    pub(super) codes: Vec<u64>,
+    /// All weights of -1, then all of +1. Patterns without weight pad each to whole lanes.
+    pub(super) counts: Vec<f64>,
+}
+
+/// A loss and its derivatives at each pattern, and the buffers that they need.
+#[derive(Debug, Default)]
+pub struct Evaluation {
+    pub log_odds: Vec<Lanes>,
+    pub slopes: Vec<Lanes>,
+    pub curvatures: Vec<Lanes>,
+    losses: Vec<Lanes>,
+    by_bit: Vec<f64>,
+    by_byte: Vec<f64>,
+}
+
+impl Table {
+    pub fn features(&self) -> usize {
+        self.features
+    }
+
+    /// Padding included.
+    pub fn patterns(&self) -> usize {
+        self.counts.len() / 2
+    }
+
+    /// For each pattern, the weight of the rows where the target is -1, and where it is +1.
+    #[inline(always)]
+    pub fn counts(&self) -> [&[f64]; 2] {
+        self.counts.split_at(self.patterns()).into()
+    }
+
+    /// The same over all patterns.
+    pub fn totals(&self) -> [f64; 2] {
+        self.counts().map(total)
+    }
+
+    #[inline(always)]
+    pub(super) fn bits(&self) -> usize {
+        self.features + self.fills.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn words(&self) -> usize {
+        self.bits().div_ceil(64).max(1)
+    }
+
+    #[inline(always)]
+    pub(super) fn byte(&self, pattern: usize, byte: usize) -> u8 {
+        (self.codes[pattern * self.words() + byte / 8] >> (byte % 8 * 8)) as u8
+    }
+
+    /// The feature that a bit belongs to, and its value where the bit is set.
+    #[inline(always)]
+    pub(super) fn meaning(&self, bit: usize) -> (usize, f64) {
+        if bit < self.features { (bit, 1.0) } else { self.fills[bit - self.features] }
+    }
+
+    /// The total loss at these coefficients.
+    pub fn evaluate<L: Loss>(&self, coefficients: &[f64], at: &mut Evaluation) -> f64 {
+        let Evaluation { log_odds, losses, slopes, curvatures, by_bit, by_byte } = at;
+        log_odds.clear();
+        log_odds.resize(self.patterns() / LANES, Lanes([coefficients[self.features]; LANES]));
+        for buffer in [&mut *losses, slopes, curvatures] {
+            buffer.resize(log_odds.len(), Lanes::ZERO);
+        }
+        by_bit.clear();
+        by_bit.extend(&coefficients[..self.features]);
+        by_bit.extend(self.fills.iter().map(|&(feature, fill)| fill * coefficients[feature]));
+        by_byte.resize(256, 0.0);
+        let by_byte: &mut [f64; 256] = by_byte.first_chunk_mut().expect("just resized");
+        for (byte, by_bit) in by_bit.chunks(8).enumerate() {
+            for (bit, coefficient) in by_bit.iter().enumerate() {
+                let (without, with) = by_byte.split_at_mut(1 << bit);
+                zip(with, without).for_each(|(with, without)| *with = *without + coefficient);
+            }
+            for (pattern, sum) in Lanes::flat_mut(log_odds).iter_mut().enumerate() {
+                *sum += by_byte[usize::from(self.byte(pattern, byte))];
+            }
+        }
+        vectorized(
+            #[inline(always)]
+            || {
+                let (slopes, curvatures) = (Lanes::flat_mut(slopes), Lanes::flat_mut(curvatures));
+                let log_odds = Lanes::flat(log_odds);
+                let losses = Lanes::flat_mut(losses);
+                L::at_each(log_odds, self.counts(), [losses, slopes, curvatures]);
+                total(losses)
+            },
+        )
+    }
+
+    /// For each feature and the intercept, its sum over the patterns, weighted by `values`.
+    pub fn correlate(&self, values: &[Lanes], sums: &mut [f64]) {
+        sums.fill(0.0);
+        vectorized(
+            #[inline(always)]
+            || {
+                for byte in 0..self.bits().div_ceil(8) {
+                    let mut parts = [Lanes::ZERO; 4];
+                    for (group, values) in Lanes::flat(values).as_chunks::<4>().0.iter().enumerate()
+                    {
+                        for part in 0..4 {
+                            let bits = Lanes::spread(self.byte(4 * group + part, byte));
+                            parts[part] = parts[part].plus(bits.scaled(values[part]));
+                        }
+                    }
+                    self.credit(byte, parts[0].plus(parts[1]).plus(parts[2].plus(parts[3])), sums);
+                }
+                sums[self.features] = total(Lanes::flat(values));
+            },
+        );
+    }
+
+    /// As [`correlate`](Self::correlate), for values at a few patterns.
+    pub fn correlate_few(&self, values: &[(u32, f64)], sums: &mut [f64]) {
+        sums.fill(0.0);
+        vectorized(
+            #[inline(always)]
+            || {
+                for byte in 0..self.bits().div_ceil(8) {
+                    let [mut next, mut other] = [Lanes::ZERO; 2];
+                    for &(pattern, value) in values {
+                        let bits = Lanes::spread(self.byte(pattern as usize, byte));
+                        (next, other) = (other, next.plus(bits.scaled(value)));
+                    }
+                    self.credit(byte, next.plus(other), sums);
+                }
+            },
+        );
+        sums[self.features] = values.iter().map(|&(_, value)| value).sum();
+    }
+
+    /// Adds the sums of a byte's bits to those of their features.
+    #[inline(always)]
+    fn credit(&self, byte: usize, of_bits: Lanes, sums: &mut [f64]) {
+        for (bit, sum) in zip(8 * byte..self.bits(), of_bits.0) {
+            let (feature, value) = self.meaning(bit);
+            sums[feature] += value * sum;
+        }
+    }
+
+    /// The weighted sums of the products of all features and the intercept, row by row.
+    pub fn hessian(&self, weights: &[Lanes], matrix: &mut Vec<f64>) {
+        let size = self.features + 1;
+        matrix.clear();
+        matrix.resize(size * size, 0.0);
+        let mut bins = vec![Lanes::ZERO; 1 << self.bits().min(8)];
+        let mut occupied = vec![(0, 0, 0.0); self.patterns()];
+        for byte in 0..self.bits().div_ceil(8) {
+            let mut len = 0;
+            for (pattern, &weight) in Lanes::flat(weights).iter().enumerate() {
+                let code = self.byte(pattern, byte);
+                occupied[len] = (pattern as u32, code, weight);
+                len += usize::from(code != 0);
+            }
+            let bits = (self.bits() - 8 * byte).min(8);
+            for other in 0..=byte {
+                let products = self.products(&occupied[..len], other, &mut bins[..1 << bits]);
+                for (bit, products) in products[..bits].iter().enumerate() {
+                    let (feature, value) = self.meaning(8 * byte + bit);
+                    // Mirroring, below, doubles the products within one byte.
+                    let value = if other == byte { value / 2.0 } else { value };
+                    self.credit(other, products.scaled(value), &mut matrix[feature * size..]);
+                }
+            }
+        }
+        self.correlate(weights, &mut matrix[self.features * size..]);
+        matrix[size * size - 1] /= 2.0;
+        for i in 0..size {
+            for j in 0..=i {
+                let sum = matrix[i * size + j] + matrix[j * size + i];
+                (matrix[i * size + j], matrix[j * size + i]) = (sum, sum);
+            }
+        }
+    }
+
+    /// For each bit of the listed codes, its products with the bits of the `other` byte.
+    fn products(&self, codes: &[(u32, u8, f64)], other: usize, bins: &mut [Lanes]) -> [Lanes; 8] {
+        vectorized(
+            #[inline(always)]
+            || {
+                bins.fill(Lanes::ZERO);
+                for &(pattern, code, weight) in codes {
+                    let bits = Lanes::spread(self.byte(pattern as usize, other));
+                    bins[usize::from(code)] = bins[usize::from(code)].plus(bits.scaled(weight));
+                }
+                let mut products = [Lanes::ZERO; 8];
+                for bit in (0..bins.len().ilog2() as usize).rev() {
+                    let (without, with) = bins[..2 << bit].split_at_mut(1 << bit);
+                    add_scaled(Lanes::flat_mut(without), 1.0, Lanes::flat(with));
+                    let mut sum = Lanes::ZERO;
+                    for &with in &*with {
+                        sum = sum.plus(with);
+                    }
+                    products[bit] = sum;
+                }
+                products
+            },
+        )
+    }
+}
