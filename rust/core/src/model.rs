@@ -103,11 +103,18 @@ impl Model {
         require!(evidence.iter().all(|e| (-1..=1).contains(e)), "evidence must be -1, 0 or +1");
         let free: Vec<u32> =
             (0..self.variables() as u32).filter(|&v| evidence[v as usize] == 0).collect();
-        let mut model = self.induced(&free);
-        for (field, &variable) in zip(&mut model.fields, &free) {
+        let model = self.restricted(&free, evidence);
+        Ok(Conditioned { model, free, log_weight: self.log_weight(evidence) })
+    }
+
+    /// The law of the rising variables `free`, which are 0 in `evidence`, given the others. It
+    /// takes time only for their edges.
+    pub fn restricted(&self, free: &[u32], evidence: &[i8]) -> Self {
+        let mut model = self.induced(free);
+        for (field, &variable) in zip(&mut model.fields, free) {
             let pull = |(neighbour, j): (usize, f64)| j * f64::from(evidence[neighbour]);
             *field += self.neighbours(variable as usize).map(pull).sum::<f64>();
         }
-        Ok(Conditioned { model, free, log_weight: self.log_weight(evidence) })
+        model
     }
 }

@@ -13,7 +13,7 @@ use crate::simd::vectorized;
 use crate::{Control, Result};
 
 /// The laws of single variables and of the ends of each edge.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Marginals {
     /// P(x_i = +1).
     pub nodes: Vec<f64>,

@@ -1,1 +1,17 @@
-//! Marginals, partition functions and most probable states.
+//! Marginals, log Z, likelihoods and most probable states, each with a statement of its error.
+
+mod annealing;
+mod bounds;
+mod meter;
+mod monte_carlo;
+mod optimum;
+mod propagation;
+mod query;
+mod rows;
+mod walks;
+
+pub use bounds::{Truncation, marginal_bounds};
+pub use optimum::most_probable;
+pub use propagation::{Convergence, Schedule};
+pub use query::{Accuracy, Inference, Method, Settings, infer, log_partition};
+pub use rows::{fill_probabilities, log_likelihoods};

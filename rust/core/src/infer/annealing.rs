@@ -1,0 +1,127 @@
+//! Annealed importance sampling from the uniform law, with resampling.
+//!
+//! Chains live on *islands* of 64, one word of bits each, and are resampled only within their
+//! island. So the islands are independent, and their spread gives standard errors even where
+//! chains cannot cross between modes.
+
+use std::iter::zip;
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::meter::Meter;
+use crate::rng::{self, Stream, child_seed};
+use crate::sample::Chains;
+use crate::simd::vectorized;
+use crate::{Model, Result};
+
+pub const ISLAND: usize = 64;
+/// Islands are resampled when their weights are worth less than this share of their chains.
+const RESAMPLE_BELOW: f64 = 0.7;
+
+/// Chains at the model's own temperature, of equal weight within each island.
+pub struct Population {
+    pub chains: Chains,
+    /// Each island's estimate of log Z.
+    pub log_partitions: Vec<f64>,
+    /// The number of temperatures on the way.
+    pub steps: usize,
+}
+
+/// Sets the chains to the model's law raised to the power `beta`.
+pub fn heat(chains: &mut Chains, model: &Model, beta: f64) {
+    let scaled = |parameters: &[f64]| parameters.iter().map(|p| beta * p).collect::<Vec<_>>();
+    chains.set_parameters(&scaled(model.couplings()), &scaled(model.fields()));
+}
+
+/// Each step raises the inverse temperature by as much as spreads the log-weights by `stride`.
+pub fn anneal(
+    model: &Model,
+    islands: usize,
+    stride: f64,
+    seed: u64,
+    meter: Meter,
+) -> Result<Population> {
+    let n = model.variables() as f64;
+    let mut chains = Chains::new(model, islands * ISLAND, child_seed(seed, 0))?;
+    let mut log_partitions = vec![n * std::f64::consts::LN_2; islands];
+    let mut weights = vec![[1.0 / ISLAND as f64; ISLAND]; islands];
+    let (mut beta, mut steps, mut rng) = (0.0f64, 0, rng::stream(seed, 1));
+    meter.begin("Annealing", 1000);
+    while beta < 1.0 {
+        let exponents = chains.log_weights(model.couplings(), model.fields());
+        let exponents = exponents.as_chunks::<ISLAND>().0;
+        let variance = zip(exponents, &weights).map(variance).sum::<f64>() / islands as f64;
+        // In equilibrium the spread stays below √n / β. A frozen system has none, yet may still
+        // have lower states to find, so the temperature falls by a bounded factor.
+        let fastest = if steps == 0 { 0.125 } else { beta.min(0.125) };
+        let rise = stride * variance.sqrt().recip().max(beta / n.sqrt()).min(fastest);
+        let next = (beta + rise).min(1.0);
+        let islands_in = zip(zip(&mut weights, exponents), &mut log_partitions);
+        for ((weights, exponents), log_partition) in islands_in {
+            *log_partition += reweigh(weights, exponents, next - beta);
+        }
+        meter.advance((1e3 * next) as usize - (1e3 * beta) as usize)?;
+        (beta, steps) = (next, steps + 1);
+        let worth = |weights: &[f64; ISLAND]| weights.iter().map(|w| w * w).sum::<f64>().recip();
+        let worth = weights.iter().map(worth).sum::<f64>() / (islands * ISLAND) as f64;
+        if beta == 1.0 || worth < RESAMPLE_BELOW {
+            resample(&mut chains, &mut weights, &mut rng)?;
+        }
+        heat(&mut chains, model, beta);
+        chains.sweep(1, meter.control)?;
+    }
+    Ok(Population { chains, log_partitions, steps })
+}
+
+fn variance((values, weights): (&[f64; ISLAND], &[f64; ISLAND])) -> f64 {
+    let mean: f64 = zip(values, weights).map(|(value, weight)| value * weight).sum();
+    zip(values, weights).map(|(value, weight)| (value - mean).powi(2) * weight).sum()
+}
+
+/// Multiplies weights by e^(rise · exponent), normalises them, and returns the log of their total.
+fn reweigh(weights: &mut [f64; ISLAND], exponents: &[f64; ISLAND], rise: f64) -> f64 {
+    let alive = zip(&*weights, exponents).filter(|(weight, _)| **weight > 0.0);
+    let top = alive.fold(f64::MIN, |top, (_, &exponent)| top.max(exponent));
+    for (weight, exponent) in zip(&mut *weights, exponents) {
+        *weight *= (rise * (exponent - top).min(0.0)).exp();
+    }
+    let total: f64 = weights.iter().sum();
+    weights.iter_mut().for_each(|weight| *weight /= total);
+    rise * top + total.ln()
+}
+
+/// Systematic resampling within each island.
+fn resample(chains: &mut Chains, weights: &mut [[f64; ISLAND]], rng: &mut Stream) -> Result<()> {
+    let draw_parents = |weights: &mut [f64; ISLAND]| {
+        let (offset, mut parent, mut covered) = (rng.random::<f64>(), 0, weights[0]);
+        let parents: [u64; ISLAND] = std::array::from_fn(|child| {
+            while parent + 1 < ISLAND && covered * ISLAND as f64 <= child as f64 + offset {
+                parent += 1;
+                covered += weights[parent];
+            }
+            parent as u64
+        });
+        weights.fill(1.0 / ISLAND as f64);
+        parents
+    };
+    let parents: Vec<_> = weights.iter_mut().map(draw_parents).collect();
+    let mut spins = chains.spins()?;
+    let per_column = spins.blocks_per_column();
+    spins.blocks_mut().par_chunks_mut(per_column).with_min_len(256).for_each(|column| {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (word, parents) in zip(bytemuck::cast_slice_mut::<_, u64>(column), &parents) {
+                    let mut children = 0;
+                    for (child, parent) in parents.iter().enumerate() {
+                        children |= (*word >> parent & 1) << child;
+                    }
+                    *word = children;
+                }
+            },
+        )
+    });
+    chains.set_spins(&spins);
+    Ok(())
+}
