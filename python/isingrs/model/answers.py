@@ -104,7 +104,7 @@ class MostProbable:
     state : ndarray of shape (n_variables,)
         Spins, as int8.
     log_weight : float
-        Its exponent, Σ J_ij x_i x_j + Σ h_i x_i.
+        Its exponent, Σ J_ij x_i x_j + Σ h_i x_i, with the model's ``offset``.
     optimal : bool
         Whether it is proved that no state that agrees with the evidence is more probable.
     """

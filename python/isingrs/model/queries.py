@@ -12,7 +12,7 @@ from isingrs._core import inference
 from isingrs._parameters import Seed, check_choice, check_integer, check_number, native_seed
 from isingrs._runner import Progress, running
 from isingrs.model.answers import ApproximationWarning, Inference, MarginalBounds, MostProbable
-from isingrs.model.base import ModelBase
+from isingrs.model.offset import Offset
 from isingrs.samples import read_as_fitted
 
 Evidence: TypeAlias = Mapping[Any, Any] | None
@@ -24,7 +24,7 @@ _RESIDUAL = 1e-9
 _ITERATIONS = 1000
 
 
-class Queries(ModelBase):
+class Queries(Offset):
     def infer(
         self,
         evidence: Evidence = None,
@@ -77,7 +77,9 @@ class Queries(ModelBase):
         settings = _settings(method, tolerance, effort, seed, damping, max_iterations)
         spins = self._variables.evidence(evidence)
         with running(n_jobs, progress) as runner:
-            result = Inference(**inference.infer(runner, self._native, spins, settings.native()))
+            fields = inference.infer(runner, self._native, spins, settings.native())
+        fields["log_partition"] += self.offset
+        result = Inference(**fields)
         if not result.converged:
             _warn(settings, repr(result))
         return result
@@ -127,7 +129,9 @@ class Queries(ModelBase):
             values, failed = inference.log_likelihoods(runner, self._native, log_z, rows, native)
         if not report["converged"]:
             error = report["log_partition_error"]
-            _warn(settings, "log Z" if error is None else f"log Z, at a standard error of {error:.2g}")
+            _warn(
+                settings, "log Z" if error is None else f"log Z, at a standard error of {error:.2g}"
+            )
         if failed:
             _warn(settings, f"the missing cells of {failed:,} rows")
         return values
@@ -197,7 +201,8 @@ class Queries(ModelBase):
         settings = _settings(method.replace("annealing", "monte_carlo"), None, effort, seed)
         spins, native = self._variables.evidence(evidence), settings.native()
         with running(n_jobs, progress) as runner:
-            return MostProbable(*inference.most_probable(runner, self._native, spins, native))
+            state, exponent, optimal = inference.most_probable(runner, self._native, spins, native)
+        return MostProbable(state, exponent + self.offset, optimal)
 
     def marginal_bounds(
         self,

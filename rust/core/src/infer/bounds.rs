@@ -33,7 +33,10 @@ pub fn marginal_bounds(
     control: &Control,
 ) -> Result<Vec<[f64; 2]>> {
     let given = model.condition(evidence)?;
-    require!(variables.iter().all(|&v| (v as usize) < evidence.len()), "a variable is out of range");
+    require!(
+        variables.iter().all(|&v| (v as usize) < evidence.len()),
+        "a variable is out of range"
+    );
     if let Truncation::Depth(depth) = truncation {
         require!((1..=MAX_DEPTH).contains(&depth), "depth must be from 1 to {MAX_DEPTH}");
     }
@@ -132,7 +135,8 @@ impl Certificate {
             for (a, b) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
                 let first = side(self.nodes[ends[0] as usize], a == 1);
                 let second = side(given[a], b == 1);
-                worst = worst.max(distance([0, 1].map(|end| first[end] * second[end]), table[a][b]));
+                worst =
+                    worst.max(distance([0, 1].map(|end| first[end] * second[end]), table[a][b]));
             }
         }
         [worst, distance(self.log_partition, log_partition)]

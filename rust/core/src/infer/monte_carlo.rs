@@ -25,8 +25,12 @@ pub fn sweep_cost(model: &Model) -> f64 {
 /// Anneals anew, in finer steps and on more islands, until the errors or the effort say stop.
 pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) -> Result<Inference> {
     if model.variables() == 0 {
-        let accuracy =
-            Accuracy::Sampled { nodes: vec![], log_partition: 0.0, mean_exponent: 0.0, converged: true };
+        let accuracy = Accuracy::Sampled {
+            nodes: vec![],
+            log_partition: 0.0,
+            mean_exponent: 0.0,
+            converged: true,
+        };
         return Ok(Inference { marginals: Marginals::default(), log_partition: 0.0, accuracy });
     }
     // Marginals need log Z only well enough to weigh the islands.
@@ -52,7 +56,8 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
         }
         if shortfall <= 1.0 || !can_repeat(spent) {
             let converged = shortfall <= 1.0;
-            let accuracy = Accuracy::Sampled { nodes, log_partition: error, mean_exponent, converged };
+            let accuracy =
+                Accuracy::Sampled { nodes, log_partition: error, mean_exponent, converged };
             return Ok(Inference { marginals, log_partition, accuracy });
         }
         sweeps_left -= spent;
@@ -74,7 +79,8 @@ fn combine(log_partitions: &[f64]) -> (f64, f64, Vec<f64>) {
     weights.iter_mut().for_each(|weight| *weight /= total);
     let worth = weights.iter().map(|weight| weight * weight).sum::<f64>().recip();
     let mean = log_partitions.iter().sum::<f64>() / count;
-    let variance = log_partitions.iter().map(|log| (log - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    let variance =
+        log_partitions.iter().map(|log| (log - mean).powi(2)).sum::<f64>() / (count - 1.0);
     let error = if worth >= count / 4.0 {
         ((count / worth - 1.0).max(0.0) / (count - 1.0)).sqrt()
     } else {
@@ -165,7 +171,8 @@ impl<'a> Tally<'a> {
     /// The weighted mean of one value per island, and its standard error.
     fn average(&self, values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
         let mean: f64 = zip(values.clone(), &self.weights).map(|(value, w)| value * w).sum();
-        let squares = zip(values, &self.weights).map(|(value, w)| ((value - mean) * w).powi(2) / (1.0 - w));
+        let squares =
+            zip(values, &self.weights).map(|(value, w)| ((value - mean) * w).powi(2) / (1.0 - w));
         (mean, squares.sum::<f64>().sqrt())
     }
 

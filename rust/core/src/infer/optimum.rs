@@ -40,7 +40,8 @@ pub fn most_probable(
 fn settle(model: &Model) -> Vec<i8> {
     let n = model.variables();
     let (mut spins, mut fields) = (vec![0; n], model.fields().to_vec());
-    let mut reach: Vec<f64> = (0..n).map(|v| model.neighbours(v).map(|(_, j)| j.abs()).sum()).collect();
+    let mut reach: Vec<f64> =
+        (0..n).map(|v| model.neighbours(v).map(|(_, j)| j.abs()).sum()).collect();
     let mut pending: Vec<usize> = (0..n).collect();
     while let Some(v) = pending.pop() {
         if spins[v] == 0 && fields[v].abs() >= reach[v] {
@@ -66,7 +67,8 @@ fn search(model: &Model, settings: &Settings, control: &Control) -> Result<Vec<i
     let (n, islands) = (model.variables(), 16);
     let squares = 2.0 * model.couplings().iter().map(|j| j * j).sum::<f64>();
     let typical_pull = (squares / n.max(1) as f64).sqrt().max(1e-100);
-    let sweeps = settings.affordable() / 4.0 / (sweep_cost(model) * (islands * TEMPERATURES) as f64);
+    let sweeps =
+        settings.affordable() / 4.0 / (sweep_cost(model) * (islands * TEMPERATURES) as f64);
     let sweeps = sweeps.min(40.0 * settings.effort).ceil() as usize;
     let mut chains = Chains::new(model, islands * ISLAND, settings.seed)?;
     control.begin("Annealing", TEMPERATURES as u64);
@@ -76,7 +78,8 @@ fn search(model: &Model, settings: &Settings, control: &Control) -> Result<Vec<i
         chains.sweep(sweeps, control)?;
         control.advance(1)?;
     }
-    let (exponents, states) = (chains.log_weights(model.couplings(), model.fields()), chains.spins()?);
+    let (exponents, states) =
+        (chains.log_weights(model.couplings(), model.fields()), chains.spins()?);
     let mut ranked: Vec<usize> = (0..exponents.len()).collect();
     ranked.sort_by(|&a, &b| exponents[b].total_cmp(&exponents[a]));
     let state = |chain: usize| {

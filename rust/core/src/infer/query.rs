@@ -65,9 +65,17 @@ pub(super) enum Need {
 pub enum Accuracy {
     Exact,
     /// Belief propagation, with bounds on the error of any marginal and of log Z if it has them.
-    Bethe { convergence: Convergence, bounds: Option<[f64; 2]> },
+    Bethe {
+        convergence: Convergence,
+        bounds: Option<[f64; 2]>,
+    },
     /// Standard errors, and whether they are within the tolerance.
-    Sampled { nodes: Vec<f64>, log_partition: f64, mean_exponent: f64, converged: bool },
+    Sampled {
+        nodes: Vec<f64>,
+        log_partition: f64,
+        mean_exponent: f64,
+        converged: bool,
+    },
 }
 
 impl Accuracy {

@@ -73,7 +73,13 @@ pub fn fill_probabilities(
     let unconverged = bands.map(|(word, mut table)| {
         let band = Band::new(rows, word);
         if settings.method == Some(Method::BeliefPropagation) {
-            return propagate_rows(model, |v, lane| band.spin(v, lane), settings.schedule, table, control);
+            return propagate_rows(
+                model,
+                |v, lane| band.spin(v, lane),
+                settings.schedule,
+                table,
+                control,
+            );
         }
         let rows = table.outer_iter_mut().into_par_iter().enumerate();
         let unconverged = rows.map_init(Gaps::default, |gaps, (lane, mut row)| {
@@ -155,7 +161,8 @@ impl Gaps {
         control: &Control,
     ) -> Result<Inference> {
         let spins: Vec<i8> = (0..model.variables()).map(|v| band.spin(v, lane)).collect();
-        let missing: Vec<u32> = zip(0.., &spins).filter(|cell| *cell.1 == 0).map(|cell| cell.0).collect();
+        let missing: Vec<u32> =
+            zip(0.., &spins).filter(|cell| *cell.1 == 0).map(|cell| cell.0).collect();
         let free = model.restricted(&missing, &spins);
         // The seed follows the row's cells, so that its answer does not depend on other rows.
         let seed = child_seed(settings.seed, FxBuildHasher.hash_one(&spins));

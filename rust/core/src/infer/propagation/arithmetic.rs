@@ -26,9 +26,10 @@ pub trait Arithmetic {
 
 /// Whether no product that [`Odds`] forms can leave the range of floating point.
 pub fn fits_odds(model: &Model) -> bool {
-    let reach = |v| model.fields()[v].abs() + model.neighbours(v).map(|(_, j)| j.abs()).sum::<f64>();
+    let reach =
+        |v: usize| model.fields()[v].abs() + model.neighbours(v).map(|(_, j)| j.abs()).sum::<f64>();
     model.couplings().iter().all(|j| j.abs() <= 50.0)
-        && (0..model.variables()).all(|v: usize| reach(v) <= 150.0)
+        && (0..model.variables()).all(|v| reach(v) <= 150.0)
 }
 
 pub struct Odds;

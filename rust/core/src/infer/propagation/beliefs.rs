@@ -13,7 +13,10 @@ const SHARE: usize = 4096;
 /// `incoming(edge)` is the fields that the edge's lower and higher end receive along it.
 ///
 /// log Z ≈ Σ log Z_ij - Σ (degree_i - 1) log Z_i, where each Z normalises a belief.
-pub fn bethe(model: &Model, incoming: impl Fn(usize) -> [f64; 2] + Send + Sync) -> (Marginals, f64) {
+pub fn bethe(
+    model: &Model,
+    incoming: impl Fn(usize) -> [f64; 2] + Send + Sync,
+) -> (Marginals, f64) {
     let edges = (0..model.edges().len()).into_par_iter().with_min_len(SHARE);
     let received: Vec<[f64; 2]> = edges.map(incoming).collect();
     let mut totals = model.fields().to_vec();
@@ -25,7 +28,8 @@ pub fn bethe(model: &Model, incoming: impl Fn(usize) -> [f64; 2] + Send + Sync) 
         (up, (1.0 - model.graph().degree(v) as f64) * log_total)
     });
     let (edges, edge_terms) = tabulate(received.len(), |edge| {
-        let [a, b] = [0, 1].map(|end| totals[model.edges()[edge][end] as usize] - received[edge][end]);
+        let [a, b] =
+            [0, 1].map(|end| totals[model.edges()[edge][end] as usize] - received[edge][end]);
         let j = model.couplings()[edge];
         let (table, log_total) = normalise([j - a - b, b - a - j, a - b - j, j + a + b]);
         (bytemuck::must_cast(table), log_total)

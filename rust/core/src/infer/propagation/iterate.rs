@@ -119,7 +119,11 @@ impl<W: Wiring> Update<'_, W> {
     }
 
     #[inline(always)]
-    fn send<A: Arithmetic, const DAMPED: bool>(&self, groups: Range<usize>, new: &mut [Lanes]) -> u64 {
+    fn send<A: Arithmetic, const DAMPED: bool>(
+        &self,
+        groups: Range<usize>,
+        new: &mut [Lanes],
+    ) -> u64 {
         let (mut rest, mut changes) = (new, [0; LANES]);
         for group in groups {
             let slots = self.wiring.slots(group..group + 1);

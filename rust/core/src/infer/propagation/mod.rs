@@ -94,7 +94,8 @@ fn rows_with<A: Arithmetic>(
     let unconverged = bands.map(|(band, mut beliefs)| {
         let rows = beliefs.nrows();
         let spin = |v, lane: usize| spin(v, band * LANES + lane.min(rows - 1));
-        let choose = |v, lane, [down, up]: [f64; 2], free| [down, free, up][(spin(v, lane) + 1) as usize];
+        let choose =
+            |v, lane, [down, up]: [f64; 2], free| [down, free, up][(spin(v, lane) + 1) as usize];
         let own = |v: usize| Lanes::from_fn(|lane| choose(v, lane, A::FIXED, free[v]));
         let own: Vec<Lanes> = (0..model.variables()).map(own).collect();
         let (messages, stopped) = iterate::<A, _>(&wiring, &own, schedule, || control.check())?;

@@ -26,7 +26,8 @@ impl AcrossVariables {
         let (mut places, mut slots) = (vec![[0; 2]; model.edges().len()], 0);
         for group in order.chunks(LANES) {
             for (lane, &v) in group.iter().enumerate() {
-                for (k, (&other, &edge)) in zip(graph.neighbours(v), graph.edge_ids(v)).enumerate() {
+                for (k, (&other, &edge)) in zip(graph.neighbours(v), graph.edge_ids(v)).enumerate()
+                {
                     let place = (slots + k) * LANES + lane;
                     places[edge as usize][usize::from(v > other as usize)] = place as u32;
                 }

@@ -1,0 +1,47 @@
+"""What all file formats share: errors that name the file, and writes that are all or nothing."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+class FileFormatError(ValueError):
+    """A file is truncated, corrupt, too new, or holds something other than what was asked for."""
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[Path]:
+    """Turn a ValueError about a file's contents into one that names the file."""
+    source = Path(path).expanduser()
+    try:
+        yield source
+    except UnicodeDecodeError as error:
+        raise FileFormatError(f"cannot read {source}: it is not UTF-8 text") from error
+    except ValueError as error:
+        raise FileFormatError(f"cannot read {source}: {error}") from error
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Yield a new file that takes the place of ``path`` once it is complete and on disk."""
+    target = Path(path).expanduser().resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
+    if target.exists() and not target.is_file():
+        raise OSError(f"cannot write {path}: it is not a regular file")
+    draft = target.with_name(f".isingrs-{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,63 @@
+"""Names and levels as JSON that keeps their types."""
+
+import json
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+
+
+def tuples(value: Any) -> Any:
+    """``value`` with every list made a tuple."""
+    return tuple(map(tuples, value)) if type(value) is list else value
+
+
+# The tag, the type, how it is written and how it is read. A datetime is a date, so it comes first.
+_TAGGED: tuple[tuple[str, type, Callable[[Any], Any], Callable[[Any], Any]], ...] = (
+    ("bytes", bytes, bytes.hex, bytes.fromhex),
+    ("frozenset", frozenset, lambda x: sorted(x, key=repr), lambda x: frozenset(tuples(x))),
+    ("complex", complex, lambda x: [x.real, x.imag], lambda x: complex(*x)),
+    ("decimal", Decimal, str, Decimal),
+    ("fraction", Fraction, lambda x: x.as_integer_ratio(), lambda x: Fraction(*x)),
+    ("uuid", UUID, str, UUID),
+    ("datetime", datetime, datetime.isoformat, datetime.fromisoformat),
+    ("date", date, date.isoformat, date.fromisoformat),
+    ("time", time, time.isoformat, time.fromisoformat),
+    (
+        "timedelta",
+        timedelta,
+        lambda x: [x.days, x.seconds, x.microseconds],
+        lambda x: timedelta(*x),
+    ),
+)
+_READERS = {tag: read for tag, _, _, read in _TAGGED}
+
+
+def to_json(document: dict[str, Any]) -> str:
+    return json.dumps(document, default=_tag, separators=(",", ":"))
+
+
+def from_json(text: str | bytes) -> Any:
+    return json.loads(text, object_hook=_untag)
+
+
+def _tag(value: Any) -> Any:
+    if isinstance(value, np.generic) and not isinstance(value.item(), np.generic):
+        return value.item()
+    for tag, kind, write, read in _TAGGED:
+        if isinstance(value, kind) and read(write(value)) == value:
+            return {tag: write(value)}
+    raise TypeError(
+        f"the name {value!r}, of type {type(value).__name__}, cannot be saved exactly; rebuild the "
+        "model with names that are text, numbers, dates or tuples of those"
+    )
+
+
+def _untag(members: dict[str, Any]) -> Any:
+    if len(members) == 1 and (tag := next(iter(members))) in _READERS:
+        return _READERS[tag](members[tag])
+    return members

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+import isingrs as ir
+from inference.references import curie_weiss, small_model, some_evidence, truth
+from isingrs.model.answers import ApproximationWarning
+
+
+@pytest.mark.parametrize("strength", [0.5, 3.0, 50.0])
+def test_agrees_with_enumeration_within_its_standard_errors(strength):
+    for seed in range(12):
+        model = small_model(seed, strength)
+        evidence = some_evidence(model, seed)
+        result = model.infer(evidence, method="monte_carlo", tolerance=0.01, seed=seed)
+        exact = truth(model, evidence)
+        assert (result.method, result.converged) == ("monte_carlo", True)
+        assert result.standard_errors.max() <= 0.01
+        assert np.all(abs(result.marginals - exact.marginals) <= 5 * result.standard_errors + 1e-4)
+        np.testing.assert_allclose(result.edge_marginals, exact.edge_marginals, atol=0.04)
+        assert (
+            abs(result.log_partition - exact.log_partition) <= 5 * result.log_partition_error + 1e-9
+        )
+        assert abs(result.entropy - exact.entropy) <= 5 * result.entropy_error + 1e-9
+
+
+def test_standard_errors_have_the_right_size():
+    model = ir.IsingModel.random(ir.graphs.lattice(6), (-0.8, 0.8), (-0.3, 0.3), seed=0)
+    exact = model.infer()
+    runs = [model.infer(method="monte_carlo", tolerance=0.02, seed=seed) for seed in range(60)]
+    nodes = [(run.marginals - exact.marginals) / run.standard_errors for run in runs]
+    totals = [(run.log_partition - exact.log_partition) / run.log_partition_error for run in runs]
+    assert 0.8 < np.sqrt(np.mean(np.square(nodes))) < 1.35
+    assert 0.7 < np.sqrt(np.mean(np.square(totals))) < 1.5
+
+
+@pytest.mark.parametrize("field", [0.0, 0.01])
+def test_auto_weighs_modes_that_chains_cannot_cross(field):
+    model, log_partition, marginal = curie_weiss(50, 0.06, field)
+    result = model.infer(tolerance=0.01)
+    assert result.method == "monte_carlo"
+    assert abs(result.log_partition - log_partition) < 4 * result.log_partition_error
+    assert np.all(abs(result.marginals - marginal) < 4 * result.standard_errors)
+
+
+def test_a_missed_tolerance_is_reported():
+    model = curie_weiss(50, 0.06, 0.0)[0]
+    with pytest.warns(ApproximationWarning, match="effort"):
+        result = model.infer(effort=1e-4)
+    assert not result.converged
+    assert result.standard_errors.max() > 0.002
+    with pytest.warns(ApproximationWarning, match="standard error"):
+        model.log_likelihood(np.ones((1, 50)), effort=1e-4)
+
+
+def test_one_seed_gives_one_answer(backend):
+    model = small_model(0, n=11)
+    runs = [{"n_jobs": 1}, {"n_jobs": 2}, {"seed": 1}]
+    one, two, other = (model.infer(method="monte_carlo", tolerance=0.02, **run) for run in runs)
+    assert np.array_equal(one.edge_marginals, two.edge_marginals)
+    assert one.log_partition == two.log_partition != other.log_partition
