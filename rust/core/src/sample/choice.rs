@@ -85,15 +85,19 @@ fn by_component(job: &mut Job, part: &Part, method: Method) -> Result<()> {
 
 /// For one component whose bounds do not meet quickly.
 fn by_any_means(job: &mut Job, part: &Part, method: Method) -> Result<bool> {
-    if by_tree_within(job, part, TREE_ALLOWANCE)? {
+    let (rows, mut gibbs) = (job.rows(), Gibbs::new(&part.model));
+    // A small tree costs less than finding out whether the bounds meet.
+    if by_tree_within(job, part, perfect::cost(&gibbs, rows, QUICK.sweeps).max(1e6))? {
         return Ok(true);
     }
-    let (rows, mut gibbs) = (job.rows(), Gibbs::new(&part.model));
     let affordable = CFTP_ALLOWANCE / perfect::cost(&gibbs, rows, 1);
     let patience = Patience { sweeps: (affordable as usize).clamp(256, 8192), while_stuck: 32 };
     let pilot = Pilot::run(job, &mut gibbs, patience)?;
     if let Some(horizon) = pilot.horizon(0..part.columns.len() as u32, rows) {
         return by_cftp_or_tree(job, part, gibbs, horizon).map(|()| true);
+    }
+    if by_tree_within(job, part, TREE_ALLOWANCE)? {
+        return Ok(true);
     }
     if method == Method::Exact {
         return Ok(by_tree_within(job, part, f64::INFINITY)? || by_patient_cftp(job, part, gibbs)?);

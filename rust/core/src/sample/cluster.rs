@@ -4,6 +4,7 @@
 //! that is free of the ghost is negated on a coin toss. Clusters are found by flooding all chains
 //! from one site together, so the chains share the work wherever their clusters overlap.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::iter::zip;
 
@@ -23,6 +24,8 @@ pub struct SwendsenWang<'a> {
     /// The chance of a bond for each edge, and to the ghost for each site.
     edge_chances: Vec<Chance>,
     ghost_chances: Vec<Chance>,
+    /// The sites by falling degree: a hub that is flooded first is scanned once for all lanes.
+    roots: Vec<usize>,
     /// Σ h_i x_i.
     field_energy: Exponent,
 }
@@ -30,8 +33,11 @@ pub struct SwendsenWang<'a> {
 impl<'a> SwendsenWang<'a> {
     pub fn new(model: &Model, gibbs: &'a Gibbs) -> Self {
         let chance = |strength: &f64| Chance::new(-libm::expm1(-2.0 * strength.abs()));
+        let mut roots: Vec<usize> = (0..model.variables()).collect();
+        roots.sort_by_key(|&site| Reverse(gibbs.layout.links(site).len()));
         Self {
             gibbs,
+            roots,
             edge_chances: model.couplings().iter().map(chance).collect(),
             ghost_chances: gibbs.fields.iter().map(chance).collect(),
             field_energy: Exponent::of_fields(&gibbs.layout, model.fields()),
@@ -106,7 +112,7 @@ impl Kernel for Move<'_, '_> {
         let (mut noise, used) = (Noise::<V>::new(seed), V::load(&clusters.batch.shape.mask()));
         clusters.place_bonds(used, &mut noise, control)?;
         clusters.flood(V::zero(), control)?;
-        for root in 0..clusters.reached.len() {
+        for &root in &clusters.moves.roots {
             if clusters.arrive(root, used) {
                 clusters.flood(noise.bits(), control)?;
             }
