@@ -27,7 +27,8 @@ def test_rows_are_independent(method):
 
 def test_dependent_rows_are_caught():
     X = MODEL.sample(2**15, seed=0)
-    X[512::16] = X[:-512:16]
+    batches = X.reshape(-1, 512, X.shape[1])
+    batches[1::2, ::8] = batches[::2, ::8]
     assert worst_autocorrelation(X) > 5.5
 
 

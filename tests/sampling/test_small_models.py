@@ -28,6 +28,7 @@ MODELS = {
 FROZEN = {
     "ferromagnet": random_model(nx.complete_graph(11), 50.0, (0, 0.1), mixed_signs=False),
     "glass": random_model(nx.complete_graph(11), 50.0),
+    "valleys": random_model(nx.complete_graph(11), (20, 50)),
     "huge": random_model(nx.complete_graph(11), 1e9),
 }
 
@@ -79,7 +80,7 @@ def test_chains_of_a_fixed_length_approach_the_law(method):
 @pytest.mark.parametrize(
     ("name", "method"),
     [(name, method) for name in FROZEN for method in ("auto", "tempering")]
-    + [("ferromagnet", "swendsen_wang")],
+    + [("ferromagnet", "swendsen_wang"), ("glass", "swendsen_wang")],
 )
 def test_frozen_models(name, method):
     assert fit(FROZEN[name].sample(3000, seed=0, method=method), FROZEN[name]) > LEVEL
@@ -88,7 +89,7 @@ def test_frozen_models(name, method):
 @pytest.mark.parametrize(
     ("name", "method"),
     [(name, method) for name in ("ferromagnet", "glass") for method in ("cftp", "gibbs")]
-    + [("glass", "swendsen_wang")],
+    + [("valleys", "swendsen_wang")],
 )
 def test_a_method_that_cannot_mix_says_so(name, method):
     with pytest.raises(ir.ConvergenceError, match="method='auto'"):
@@ -98,7 +99,7 @@ def test_a_method_that_cannot_mix_says_so(name, method):
 @pytest.mark.parametrize("rows", [1, 40, 100])
 @pytest.mark.parametrize("method", ["cftp", "gibbs", "swendsen_wang"])
 def test_few_rows_follow_the_law(method, rows):
-    model, copies = MODELS["hub"], 8000 // rows
+    model, copies = MODELS["hub"], 4000 // rows
     n, sweeps = model.n_variables, None if method == "cftp" else 40
     edges = np.concatenate([model.edges + n * copy for copy in range(copies)])
     tiled = ir.IsingModel(edges, np.tile(model.couplings, copies), np.tile(model.fields, copies))

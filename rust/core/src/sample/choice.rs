@@ -18,7 +18,7 @@ use crate::{Error, Result};
 
 /// The most that one batch of a pilot may cost, unless that leaves a large model too few steps.
 const PILOT_LIMIT: f64 = 8e9;
-const MOST_STEPS: usize = 1 << 17;
+const MOST_STEPS: usize = 1 << 16;
 /// What exactness is worth however fast a Markov chain would be: for a junction tree of one
 /// component, and for coupling from the past.
 const TREE_ALLOWANCE: f64 = 3e8;
