@@ -5,10 +5,12 @@ mod matrix;
 mod pack;
 mod rows;
 mod samples;
+mod transpose;
 mod weights;
 
 pub use duplicates::representatives;
 pub use matrix::{BitMatrix, count_ones, set_bits};
 pub use pack::{Cell, Packer, Packing};
 pub use samples::Samples;
+pub use transpose::transpose_squares;
 pub use weights::Weights;

@@ -1,11 +1,13 @@
 //! Counting on packed samples: joint types, information and the all-pairs pass.
 
+mod buckets;
 mod cut;
 mod gram;
 mod information;
 mod joint;
 mod matrices;
 mod pairs;
+mod screen;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -15,5 +17,6 @@ pub use gram::{Gram, PANEL};
 pub use information::{GTest, conditional_information, conditional_information_batch};
 pub use joint::{MAX_JOINT, joint_counts, joint_counts_batch};
 pub use matrices::{correlation_matrix, mutual_information_matrix};
-pub use pairs::{Pair, Screen, scan_pairs};
+pub use pairs::scan_pairs;
+pub use screen::{Pair, Screen};
 pub use table::PairTable;

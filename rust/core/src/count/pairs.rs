@@ -1,52 +1,15 @@
 //! The all-pairs pass. It filters as it goes, so its memory does not grow with n².
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::{Gram, PANEL, PairTable};
-use crate::bits::{Samples, set_bits};
-use crate::graph::Edge;
-use crate::simd::vectorized;
+use super::buckets::{GROUP, SLAB, SlabProduct, SortedBand};
+use super::screen::Sieve;
+use super::{Gram, PANEL, Pair, Screen};
+use crate::bits::Samples;
 use crate::{Control, Result};
-
-/// The right-hand columns of one task, chosen to stay in the second-level cache.
-const BAND: usize = 32 * PANEL;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Pair {
-    pub edge: Edge,
-    pub table: PairTable,
-}
-
-/// A cheap necessary condition on a pair's squared correlation r². It may let more through, so
-/// callers apply their exact test to what remains. Pairs with a constant end never pass.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Screen {
-    /// The least r². Mutual information in nats is at most r².
-    pub squared_correlation: f64,
-    /// The least r² times the pair's rows. The statistic G is at most twice this.
-    pub chi_square: f64,
-}
-
-impl Screen {
-    /// Takes the arguments of [`PairTable::from_margins`].
-    #[inline(always)]
-    fn admits(&self, margins: [u64; 4]) -> bool {
-        // An exact conversion below 2^52 that vectorises without AVX-512.
-        const SHIFT: f64 = (1u64 << 52) as f64;
-        const ROUNDING: f64 = 1.0 + 1e-6;
-        let real = |count: u64| f64::from_bits(count | SHIFT.to_bits()) - SHIFT;
-        let [both, first, second, rows] = margins;
-        let (both, first, second, rows) = (real(both), real(first), real(second), real(rows));
-        let covariance = both * rows - first * second;
-        let spread = (first * (rows - first)) * (second * (rows - second));
-        let strength = covariance * covariance * ROUNDING;
-        (spread > 0.0)
-            & (strength >= self.squared_correlation * spread)
-            & (strength * rows >= self.chi_square * spread)
-    }
-}
 
 /// Hands all pairs that pass `screen` to `visit`, in batches, from many threads, in no set order.
 pub fn scan_pairs(
@@ -55,89 +18,123 @@ pub fn scan_pairs(
     control: &Control,
     visit: impl Fn(&[Pair]) -> Result<()> + Sync,
 ) -> Result<()> {
-    let n = samples.variables();
-    let bands = (0..n).step_by(BAND).map(|start| start..n.min(start + BAND));
-    // Each task takes one panel against the part of one band that lies to its right.
-    let tasks = |band: &Range<usize>| (band.end - 1).div_ceil(PANEL);
-    let bands: Vec<_> = bands.collect();
-    control.begin("scanning pairs", bands.iter().map(|band| tasks(band) as u64).sum());
-    bands.into_par_iter().try_for_each(|band| {
-        (0..tasks(&band)).into_par_iter().try_for_each_init(Scanner::default, |scanner, panel| {
-            let lanes = panel * PANEL..n.min((panel + 1) * PANEL);
-            let columns = band.start.max(lanes.start + 1)..band.end;
-            scanner.scan(samples, screen, lanes, columns, control)?;
-            if !scanner.found.is_empty() {
-                visit(&scanner.found)?;
-            }
-            control.advance(1)
-        })
-    })
+    let scan = Scan { samples, sieve: Sieve { screen, visit: &visit }, control };
+    // Sorting rows pays once it serves a few slabs, and its memory grows with their number.
+    let suits_buckets = samples.weights().is_none()
+        && samples.variables() >= 3 * SLAB
+        && (1500..=1 << 17).contains(&samples.rows());
+    if suits_buckets { scan.by_buckets() } else { scan.by_popcounts() }
 }
 
-#[derive(Default)]
-struct Scanner {
-    grams: [Gram; 4],
-    found: Vec<Pair>,
+struct Scan<'a> {
+    samples: &'a Samples,
+    sieve: Sieve<'a>,
+    control: &'a Control,
 }
 
-impl Scanner {
-    fn scan(
-        &mut self,
-        samples: &Samples,
-        screen: Screen,
-        lanes: Range<usize>,
-        columns: Range<usize>,
-        control: &Control,
+/// A few left-hand variables, one to a lane, against a band of right-hand ones.
+struct Tile {
+    lanes: Range<usize>,
+    columns: Range<usize>,
+}
+
+impl Scan<'_> {
+    /// Covers the pairs above the diagonal with tiles. `prepare` runs once for each band, and
+    /// `Buffers` pass from tile to tile.
+    fn for_each_tile<Prepared: Sync, Buffers: Default + Send>(
+        &self,
+        (lanes, band): (usize, usize),
+        prepare: impl Fn(Range<usize>) -> Result<Prepared> + Sync,
+        count: impl Fn(Tile, &Prepared, &mut Buffers) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (values, weights) = (samples.values(), samples.weights());
-        let multiply = |gram, left, right| {
-            Gram::multiply(gram, (left, lanes.clone()), (right, columns.clone()), weights, control)
+        let n = self.samples.variables();
+        let bands: Vec<_> = (0..n).step_by(band).map(|start| start..n.min(start + band)).collect();
+        let tiles = |band: &Range<usize>| (band.end - 1).div_ceil(lanes);
+        self.control.begin("scanning pairs", bands.iter().map(|band| tiles(band) as u64).sum());
+        let idle = Mutex::new(Vec::new());
+        bands.into_par_iter().with_max_len(1).try_for_each(|band| {
+            let prepared = prepare(band.clone())?;
+            (0..tiles(&band)).into_par_iter().with_max_len(8).try_for_each(|tile| {
+                let lanes = tile * lanes..n.min((tile + 1) * lanes);
+                let mut buffers = idle.lock().unwrap().pop().unwrap_or_default();
+                count(Tile { lanes, columns: band.clone() }, &prepared, &mut buffers)?;
+                idle.lock().unwrap().push(buffers);
+                self.control.advance(1)
+            })
+        })
+    }
+
+    fn by_popcounts(&self) -> Result<()> {
+        let (values, weights) = (self.samples.values(), self.samples.weights());
+        let count = |mut tile: Tile, _: &(), grams: &mut [Gram; 4]| {
+            tile.columns.start = tile.columns.start.max(tile.lanes.start + 1);
+            let multiply = |gram, left, right| {
+                let (left, right) = ((left, tile.lanes.clone()), (right, tile.columns.clone()));
+                Gram::multiply(gram, left, right, weights, self.control)
+            };
+            let [both, first, second, rows] = grams;
+            let both = multiply(both, values, values)?;
+            let with_gaps = match self.samples.seen() {
+                Some(seen) => Some([
+                    multiply(first, values, seen)?,
+                    multiply(second, seen, values)?,
+                    multiply(rows, seen, seen)?,
+                ]),
+                None => None,
+            };
+            self.sift(tile, both, with_gaps)
         };
-        let [both, first, second, rows] = &mut self.grams;
-        let both = multiply(both, values, values)?;
-        let place = (lanes.start, columns.start, columns.len());
-        self.found.clear();
-        if let Some(seen) = samples.seen() {
-            let first = multiply(first, values, seen)?;
-            let second = multiply(second, seen, values)?;
-            let rows = multiply(rows, seen, seen)?;
-            sift(screen, place, &mut self.found, |c, lane| {
-                [both[c][lane], first[c][lane], second[c][lane], rows[c][lane]]
-            });
-        } else {
-            let mut first = [0; PANEL];
-            first[..lanes.len()].copy_from_slice(&samples.ones()[lanes.clone()]);
-            let (second, rows) = (&samples.ones()[columns.clone()], samples.total());
-            sift(screen, place, &mut self.found, |c, lane| {
-                [both[c][lane], first[lane], second[c], rows]
+        // A band of this width stays in the second-level cache.
+        self.for_each_tile((PANEL, 32 * PANEL), |_| Ok(()), count)
+    }
+
+    fn by_buckets(&self) -> Result<()> {
+        let (values, seen) = (self.samples.values(), self.samples.seen());
+        let sort = |band: Range<usize>| {
+            let sort = |bits| SortedBand::new(bits, band.clone(), self.control);
+            Ok((sort(values)?, seen.map(sort).transpose()?))
+        };
+        type Buffers = (SlabProduct, [Vec<[u32; SLAB]>; 4]);
+        let count = |mut tile: Tile, sorted: &(_, Option<_>), (product, counts): &mut Buffers| {
+            let skipped = tile.lanes.start.saturating_sub(tile.columns.start) / GROUP;
+            tile.columns.start += skipped * GROUP;
+            let mut multiply = |counts, left, right| {
+                product.multiply((left, tile.lanes.clone()), (right, skipped), counts, self.control)
+            };
+            let [both, first, second, rows] = counts;
+            multiply(both, values, &sorted.0)?;
+            if let Some((seen, sorted_seen)) = seen.zip(sorted.1.as_ref()) {
+                multiply(first, values, sorted_seen)?;
+                multiply(second, seen, &sorted.0)?;
+                multiply(rows, seen, sorted_seen)?;
+            }
+            let [both, first, second, rows] = counts.each_ref().map(Vec::as_slice);
+            self.sift(tile, both, seen.map(|_| [first, second, rows]))
+        };
+        // Wider bands spread the cost of loading a slab; narrower ones share out more evenly.
+        let band = (self.samples.variables() / 8 / SLAB).clamp(1, 3) * SLAB;
+        self.for_each_tile((SLAB, band), sort, count)
+    }
+
+    /// `with_gaps` holds the margins that differ from pair to pair once cells are missing.
+    fn sift<Count: Copy + Into<u64>, const LANES: usize>(
+        &self,
+        Tile { lanes, columns }: Tile,
+        both: &[[Count; LANES]],
+        with_gaps: Option<[&[[Count; LANES]]; 3]>,
+    ) -> Result<()> {
+        if let Some([first, second, rows]) = with_gaps {
+            return self.sieve.sift::<LANES, _>(lanes.start, columns, |c| {
+                let (both, first, second, rows) = (&both[c], &first[c], &second[c], &rows[c]);
+                move |l| [both[l].into(), first[l].into(), second[l].into(), rows[l].into()]
             });
         }
-        Ok(())
+        let (ones, rows) = (self.samples.ones(), self.samples.total());
+        let mut first = [0; LANES];
+        first[..lanes.len()].copy_from_slice(&ones[lanes.clone()]);
+        self.sieve.sift::<LANES, _>(lanes.start, columns.clone(), |c| {
+            let (both, first, second) = (&both[c], &first, ones[columns.start + c]);
+            move |lane| [both[lane].into(), first[lane], second, rows]
+        })
     }
-}
-
-/// Appends the pairs above the diagonal that pass. Unused lanes look constant, so they fail.
-fn sift(
-    screen: Screen,
-    (first_lane, first_column, columns): (usize, usize, usize),
-    found: &mut Vec<Pair>,
-    margins: impl Fn(usize, usize) -> [u64; 4],
-) {
-    vectorized(
-        #[inline(always)]
-        || {
-            for c in 0..columns {
-                let mut passed = 0;
-                for lane in 0..PANEL {
-                    passed |= u64::from(screen.admits(margins(c, lane))) << lane;
-                }
-                for lane in set_bits(passed) {
-                    let edge = [(first_lane + lane) as u32, (first_column + c) as u32];
-                    if edge[0] < edge[1] {
-                        found.push(Pair { edge, table: PairTable::from_margins(margins(c, lane)) });
-                    }
-                }
-            }
-        },
-    );
 }

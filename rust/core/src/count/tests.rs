@@ -1,4 +1,5 @@
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ndarray::Array2;
 
@@ -69,6 +70,33 @@ fn the_scan_visits_each_varying_pair_once() {
             found.sort_by_key(|pair: &Pair| pair.edge);
             assert_eq!(found, expected, "{backend:?}");
         });
+    }
+}
+
+#[test]
+fn wide_tables_are_counted_as_narrow_ones_are() {
+    for (rows, missing) in [(1500, 0.2), (10_240, 0.0), (10_241, 0.0)] {
+        let mut table = random_table((rows, 1601), missing, 4);
+        // Skewed columns fill one bucket, and leave others empty.
+        table.slice_mut(ndarray::s![9.., 600..640]).fill(1.0);
+        table.slice_mut(ndarray::s![9.., 1590..]).fill(0.0);
+        let samples = pack(&table);
+        let checksum = |samples: &Samples, scale: u64| {
+            let sum = AtomicU64::new(0);
+            let hash = |pair: &Pair| {
+                let parts = pair.table.0.map(|count| count * scale).into_iter();
+                parts.chain(pair.edge.map(u64::from)).fold(0, crate::rng::child_seed)
+            };
+            let add = |pairs: &[Pair]| {
+                sum.fetch_add(pairs.iter().map(hash).fold(0, u64::wrapping_add), Relaxed);
+                Ok(())
+            };
+            scan_pairs(samples, Screen::default(), &Control::default(), add).unwrap();
+            sum.into_inner()
+        };
+        // Weights send a table through the popcount kernel.
+        let expected = checksum(&samples.with_weights(Some(vec![2; rows])).unwrap(), 1);
+        on_every_backend(|backend| assert_eq!(checksum(&samples, 2), expected, "{backend:?}"));
     }
 }
 

@@ -1,0 +1,251 @@
+//! Products of bit columns for wide tables, several times faster than popcounts.
+//!
+//! The rows are sorted into buckets by their values in six right-hand columns. A slab holds each
+//! row of 512 left-hand columns as one vector. Adding the rows up once, bucket by bucket, in
+//! bit-sliced counters then gives all 6 x 512 products: a column's product is the sum over the
+//! buckets where it is set. Buckets come in Gray-code order, so only one column turns on or off
+//! between two of them, and it takes the running sum with alternating sign.
+
+use std::iter::zip;
+use std::ops::Range;
+
+use crate::bits::{BitMatrix, transpose_squares};
+use crate::simd::{Block, Kernel, Vector, dispatch, vectorized};
+use crate::{Control, Result};
+
+/// The left-hand columns multiplied at once.
+pub const SLAB: usize = Block::BITS;
+/// The right-hand columns that share their buckets.
+pub const GROUP: usize = 6;
+const BUCKETS: usize = 1 << GROUP;
+/// The rows of a slab, few enough to stay in the second-level cache. The last is always zero.
+const CAPACITY: usize = 8192;
+/// The most words per column in one slab.
+const MAX_DEPTH: usize = CAPACITY / 64 - 1;
+/// The binary digits of a count over one slab.
+const DIGITS: usize = CAPACITY.ilog2() as usize;
+/// The rows added at once. Buckets are padded to it with the row of zeros.
+const BATCH: usize = 8;
+
+type Slab = [Block; CAPACITY];
+
+/// The words of a column, in equal stretches that each fit a slab.
+fn stretches(rows: usize) -> impl Iterator<Item = Range<usize>> {
+    let words = rows.div_ceil(64);
+    let depth = words.div_ceil(words.div_ceil(MAX_DEPTH));
+    (0..words).step_by(depth).map(move |start| start..words.min(start + depth))
+}
+
+/// A row's place in a slab, in words: the largest unit that x86 addresses scale for free.
+fn offset(row: usize) -> u16 {
+    (row * Block::WORDS) as u16
+}
+
+/// One stretch of rows, sorted by their values in one group of columns.
+struct Buckets {
+    batches: Vec<[u16; BATCH]>,
+    /// Where each bucket ends. The first has no column set, so it is left empty.
+    ends: [u16; BUCKETS],
+}
+
+impl Buckets {
+    fn new(bits: &BitMatrix, columns: Range<usize>, words: Range<usize>) -> Self {
+        let mut keys = vec![0u64; 8 * words.len()];
+        for (k, column) in columns.enumerate() {
+            let bytes: &[u8] = bytemuck::cast_slice(&bits.words(column)[words.clone()]);
+            zip(&mut keys, bytes).for_each(|(keys, &byte)| *keys |= SPREAD[byte as usize] << k);
+        }
+        let keys: &[u8] = bytemuck::cast_slice(&keys);
+        let mut sizes = [0usize; 256];
+        keys.iter().for_each(|&key| sizes[key as usize] += 1);
+
+        let (mut ends, mut next) = ([0; BUCKETS], [0; 256]);
+        for bucket in 1..BUCKETS {
+            let (key, start) = (bucket ^ bucket >> 1, ends[bucket - 1]);
+            next[key] = start as usize * BATCH;
+            ends[bucket] = start + sizes[key].div_ceil(BATCH) as u16;
+        }
+        let mut batches = vec![[offset(CAPACITY - 1); BATCH]; ends[BUCKETS - 1] as usize];
+        let rows = batches.as_flattened_mut();
+        for (row, &key) in keys.iter().enumerate().filter(|(_, key)| **key != 0) {
+            rows[next[key as usize]] = offset(row);
+            next[key as usize] += 1;
+        }
+        Self { batches, ends }
+    }
+}
+
+/// Each bit of a byte moved to a byte of its own.
+static SPREAD: [u64; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 1;
+    while byte < 256 {
+        table[byte] = table[byte >> 1] << 8 | byte as u64 & 1;
+        byte += 1;
+    }
+    table
+};
+
+/// Right-hand columns, ready to be multiplied with any number of slabs.
+pub struct SortedBand {
+    /// Indexed by stretch, then by group.
+    buckets: Vec<Vec<Buckets>>,
+}
+
+impl SortedBand {
+    pub fn new(bits: &BitMatrix, columns: Range<usize>, control: &Control) -> Result<Self> {
+        let sort = |words: Range<usize>| {
+            let group = |first: usize| first..columns.end.min(first + GROUP);
+            let groups = columns.clone().step_by(GROUP).map(group);
+            control.check().map(|()| groups.map(|g| Buckets::new(bits, g, words.clone())).collect())
+        };
+        Ok(Self { buckets: stretches(bits.rows()).map(sort).collect::<Result<_>>()? })
+    }
+}
+
+/// Multiplies a slab of bit columns with a band of others. Holds the slab between calls.
+#[derive(Default)]
+pub struct SlabProduct {
+    rows: Vec<Block>,
+    batches: Vec<[u16; BATCH]>,
+}
+
+impl SlabProduct {
+    /// For each column of the band from `first_group` on, and each of up to [`SLAB`] `left`
+    /// columns, counts the rows where both are set. Unused lanes are zero.
+    pub fn multiply(
+        &mut self,
+        (left, lanes): (&BitMatrix, Range<usize>),
+        (band, first_group): (&SortedBand, usize),
+        counts: &mut Vec<[u32; SLAB]>,
+        control: &Control,
+    ) -> Result<()> {
+        counts.resize((band.buckets[0].len() - first_group) * GROUP, [0; SLAB]);
+        for (words, groups) in zip(stretches(left.rows()), &band.buckets) {
+            control.check()?;
+            let is_first = words.start == 0;
+            self.load(left, lanes.clone(), words);
+            for (buckets, counts) in zip(&groups[first_group..], counts.as_chunks_mut().0) {
+                // A copy streams into the cache faster than the kernel's own reads would.
+                self.batches.clone_from(&buckets.batches);
+                let rows = self.rows.first_chunk().expect("the slab is loaded");
+                let (batches, ends) = (&self.batches[..], &buckets.ends);
+                dispatch(AddBuckets { rows, batches, ends, counts, is_first });
+            }
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, left: &BitMatrix, lanes: Range<usize>, words: Range<usize>) {
+        if lanes.len() < SLAB {
+            self.rows.clear();
+        }
+        self.rows.resize(CAPACITY, Block::default());
+        let squares = &mut self.rows.as_chunks_mut::<64>().0[..words.len()];
+        for (squares, start) in zip(squares.chunks_mut(Block::WORDS), words.step_by(Block::WORDS)) {
+            for (lane, column) in lanes.clone().enumerate() {
+                // The place from which `AddBuckets` moves this lane's count back to `lane`.
+                let bit = lane % 32 * 16 + lane / 32;
+                for (square, &word) in zip(&mut *squares, &left.words(column)[start..]) {
+                    square[bit % 64].0[bit / 64] = word;
+                }
+            }
+            vectorized(
+                #[inline(always)]
+                || {
+                    for square in squares {
+                        transpose_squares(square);
+                    }
+                },
+            );
+        }
+    }
+}
+
+struct AddBuckets<'a> {
+    rows: &'a Slab,
+    batches: &'a [[u16; BATCH]],
+    ends: &'a [u16; BUCKETS],
+    counts: &'a mut [[u32; SLAB]; GROUP],
+    is_first: bool,
+}
+
+impl Kernel for AddBuckets<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let mut running = [V::zero(); DIGITS];
+        let mut totals = [[Block::default(); 16]; GROUP];
+        // Bucket 1 has column 0 set, from a running sum of zero.
+        for bucket in 1..BUCKETS {
+            let span = self.ends[bucket - 1] as usize..self.ends[bucket] as usize;
+            for batches in self.batches[span].chunks(4) {
+                add_batches(&mut running, self.rows, batches);
+            }
+            let turning = ((bucket + 1).trailing_zeros() as usize).min(GROUP - 1);
+            let mut borrow = V::zero();
+            for (total, &running) in zip(&mut totals[turning], &running) {
+                let earlier = V::load(total);
+                *total = running.xor(earlier).xor(borrow).store();
+                borrow = running.borrow(earlier, borrow);
+            }
+        }
+        for (counts, total) in zip(self.counts, &mut totals) {
+            transpose_squares(total);
+            let found: &[u16; SLAB] = bytemuck::cast_ref(total);
+            if self.is_first {
+                zip(counts, found).for_each(|(count, &found)| *count = found.into());
+            } else {
+                zip(counts, found).for_each(|(count, &found)| *count += u32::from(found));
+            }
+        }
+    }
+}
+
+/// Adds two bits to a digit, and returns the carry.
+#[inline(always)]
+fn full_add<V: Vector>(digit: &mut V, a: V, b: V) -> V {
+    *digit = digit.xor(a).xor(b);
+    // Where `a` and `b` differ, there is a carry exactly if the digit has become zero.
+    digit.borrow(a, b)
+}
+
+/// Adds up to four batches of rows to a bit-sliced counter, through a tree of carry-save adders.
+#[inline(always)]
+fn add_batches<V: Vector>(counter: &mut [V; DIGITS], rows: &Slab, batches: &[[u16; BATCH]]) {
+    let mut sixteens = [V::zero(); 2];
+    sixteens[0] = add_two_batches(counter, rows, batches);
+    if batches.len() > 2 {
+        sixteens[1] = add_two_batches(counter, rows, &batches[2..]);
+    }
+    let mut carry = full_add(&mut counter[4], sixteens[0], sixteens[1]);
+    for digit in &mut counter[5..] {
+        (*digit, carry) = (digit.xor(carry), digit.and(carry));
+    }
+}
+
+#[inline(always)]
+fn add_two_batches<V: Vector>(
+    counter: &mut [V; DIGITS],
+    rows: &Slab,
+    batches: &[[u16; BATCH]],
+) -> V {
+    let first = add_batch(counter, rows, &batches[0]);
+    let second = if batches.len() > 1 { add_batch(counter, rows, &batches[1]) } else { V::zero() };
+    full_add(&mut counter[3], first, second)
+}
+
+#[inline(always)]
+fn add_batch<V: Vector>(counter: &mut [V; DIGITS], rows: &Slab, batch: &[u16; BATCH]) -> V {
+    let mut fours = [V::zero(); 2];
+    for (four, indices) in zip(&mut fours, batch.as_chunks::<4>().0) {
+        let mut twos = [V::zero(); 2];
+        for (two, &[a, b]) in zip(&mut twos, indices.as_chunks().0) {
+            let (a, b) = (&rows[a as usize / Block::WORDS], &rows[b as usize / Block::WORDS]);
+            *two = full_add(&mut counter[0], V::load(a), V::load(b));
+        }
+        *four = full_add(&mut counter[1], twos[0], twos[1]);
+    }
+    full_add(&mut counter[2], fours[0], fours[1])
+}

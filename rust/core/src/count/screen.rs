@@ -1,0 +1,89 @@
+//! The filter that the all-pairs pass applies to its counts.
+
+use super::PairTable;
+use crate::Result;
+use crate::graph::Edge;
+use crate::simd::vectorized;
+
+/// The pairs gathered before they are handed on.
+const BATCH: usize = 4096;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Pair {
+    pub edge: Edge,
+    pub table: PairTable,
+}
+
+/// A cheap necessary condition on a pair's squared correlation r². It may let more through, so
+/// callers apply their exact test to what remains. Pairs with a constant end never pass.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Screen {
+    /// The least r². Mutual information in nats is at most r².
+    pub squared_correlation: f64,
+    /// The least r² times the pair's rows. The statistic G is at most twice this.
+    pub chi_square: f64,
+}
+
+impl Screen {
+    /// Takes the arguments of [`PairTable::from_margins`].
+    #[inline(always)]
+    fn admits(&self, margins: [u64; 4]) -> bool {
+        // An exact conversion below 2^52 that vectorises without AVX-512.
+        const SHIFT: f64 = (1u64 << 52) as f64;
+        const ROUNDING: f64 = 1.0 + 1e-6;
+        let real = |count: u64| f64::from_bits(count | SHIFT.to_bits()) - SHIFT;
+        let [both, first, second, rows] = margins;
+        let (both, first, second, rows) = (real(both), real(first), real(second), real(rows));
+        let covariance = both * rows - first * second;
+        let spread = (first * (rows - first)) * (second * (rows - second));
+        let strength = covariance * covariance * ROUNDING;
+        (spread > 0.0)
+            & (strength >= self.squared_correlation * spread)
+            & (strength * rows >= self.chi_square * spread)
+    }
+}
+
+/// Hands the pairs that pass a screen to a visitor.
+pub(super) struct Sieve<'a> {
+    pub screen: Screen,
+    pub visit: &'a (dyn Fn(&[Pair]) -> Result<()> + Sync),
+}
+
+impl Sieve<'_> {
+    /// Takes a tile of `LANES` variables from `first_lane` on against `columns`, and keeps pairs
+    /// above the diagonal. `margins(c)` gives, by lane, the arguments of
+    /// [`PairTable::from_margins`] for the tile's column `c`; unused lanes must look constant.
+    pub fn sift<const LANES: usize, Margins: Fn(usize) -> [u64; 4]>(
+        &self,
+        first_lane: usize,
+        columns: std::ops::Range<usize>,
+        margins: impl Fn(usize) -> Margins,
+    ) -> Result<()> {
+        let mut found = Vec::new();
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut passed = [false; LANES];
+                for (c, column) in columns.enumerate() {
+                    let of_lane = margins(c);
+                    let mut any = false;
+                    for (lane, passed) in passed.iter_mut().enumerate() {
+                        *passed = self.screen.admits(of_lane(lane));
+                        any |= *passed;
+                    }
+                    let above_diagonal = if any { column.saturating_sub(first_lane) } else { 0 };
+                    for lane in (0..LANES.min(above_diagonal)).filter(|&lane| passed[lane]) {
+                        let edge = [(first_lane + lane) as u32, column as u32];
+                        found.push(Pair { edge, table: PairTable::from_margins(of_lane(lane)) });
+                    }
+                    if found.len() >= BATCH {
+                        (self.visit)(&found)?;
+                        found.clear();
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        if found.is_empty() { Ok(()) } else { (self.visit)(&found) }
+    }
+}
