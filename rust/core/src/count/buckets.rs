@@ -10,7 +10,7 @@ use std::iter::zip;
 use std::ops::Range;
 
 use crate::bits::{BitMatrix, transpose_squares};
-use crate::simd::{Block, Kernel, Vector, dispatch, vectorized};
+use crate::simd::{Block, Kernel, Vector, dispatch};
 use crate::{Control, Result};
 
 /// The left-hand columns multiplied at once.
@@ -36,14 +36,14 @@ fn stretches(rows: usize) -> impl Iterator<Item = Range<usize>> {
     (0..words).step_by(depth).map(move |start| start..words.min(start + depth))
 }
 
-/// A row's place in a slab, in words: the largest unit that x86 addresses scale for free.
-fn offset(row: usize) -> u16 {
-    (row * Block::WORDS) as u16
-}
+/// Row numbers, 16 bits each. As words they are read with scalar instructions, which leaves the
+/// vector units to the additions.
+type Batch = [u64; BATCH / 4];
 
 /// One stretch of rows, sorted by their values in one group of columns.
 struct Buckets {
-    batches: Vec<[u16; BATCH]>,
+    /// Four batches to a block.
+    batches: Vec<Block>,
     /// Where each bucket ends. The first has no column set, so it is left empty.
     ends: [u16; BUCKETS],
 }
@@ -65,10 +65,11 @@ impl Buckets {
             next[key] = start as usize * BATCH;
             ends[bucket] = start + sizes[key].div_ceil(BATCH) as u16;
         }
-        let mut batches = vec![[offset(CAPACITY - 1); BATCH]; ends[BUCKETS - 1] as usize];
-        let rows = batches.as_flattened_mut();
+        let mut batches =
+            vec![Block([u64::MAX; Block::WORDS]); ends[BUCKETS - 1].div_ceil(4).into()];
+        let rows: &mut [u16] = bytemuck::cast_slice_mut(&mut batches);
         for (row, &key) in keys.iter().enumerate().filter(|(_, key)| **key != 0) {
-            rows[next[key as usize]] = offset(row);
+            rows[next[key as usize]] = row as u16;
             next[key as usize] += 1;
         }
         Self { batches, ends }
@@ -107,7 +108,6 @@ impl SortedBand {
 #[derive(Default)]
 pub struct SlabProduct {
     rows: Vec<Block>,
-    batches: Vec<[u16; BATCH]>,
 }
 
 impl SlabProduct {
@@ -120,52 +120,56 @@ impl SlabProduct {
         counts: &mut Vec<[u32; SLAB]>,
         control: &Control,
     ) -> Result<()> {
+        self.rows.resize(CAPACITY, Block::default());
         counts.resize((band.buckets[0].len() - first_group) * GROUP, [0; SLAB]);
         for (words, groups) in zip(stretches(left.rows()), &band.buckets) {
             control.check()?;
             let is_first = words.start == 0;
-            self.load(left, lanes.clone(), words);
+            dispatch(LoadSlab { left, lanes: lanes.clone(), words, rows: &mut self.rows });
             for (buckets, counts) in zip(&groups[first_group..], counts.as_chunks_mut().0) {
-                // A copy streams into the cache faster than the kernel's own reads would.
-                self.batches.clone_from(&buckets.batches);
                 let rows = self.rows.first_chunk().expect("the slab is loaded");
-                let (batches, ends) = (&self.batches[..], &buckets.ends);
-                dispatch(AddBuckets { rows, batches, ends, counts, is_first });
+                dispatch(AddBuckets { rows, buckets, counts, is_first });
             }
         }
         Ok(())
     }
+}
 
-    fn load(&mut self, left: &BitMatrix, lanes: Range<usize>, words: Range<usize>) {
-        if lanes.len() < SLAB {
-            self.rows.clear();
-        }
-        self.rows.resize(CAPACITY, Block::default());
-        let squares = &mut self.rows.as_chunks_mut::<64>().0[..words.len()];
-        for (squares, start) in zip(squares.chunks_mut(Block::WORDS), words.step_by(Block::WORDS)) {
-            for (lane, column) in lanes.clone().enumerate() {
-                // The place from which `AddBuckets` moves this lane's count back to `lane`.
-                let bit = lane % 32 * 16 + lane / 32;
-                for (square, &word) in zip(&mut *squares, &left.words(column)[start..]) {
-                    square[bit % 64].0[bit / 64] = word;
-                }
+/// Turns one stretch of up to [`SLAB`] columns into rows.
+struct LoadSlab<'a> {
+    left: &'a BitMatrix,
+    lanes: Range<usize>,
+    words: Range<usize>,
+    rows: &'a mut [Block],
+}
+
+impl Kernel for LoadSlab<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let squares = &mut self.rows.as_chunks_mut::<64>().0[..self.words.len()];
+        for bit in 0..64 {
+            let columns: [&[u64]; Block::WORDS] = std::array::from_fn(|word| {
+                // The lane to which `AddBuckets` moves the count at this place.
+                let place = 64 * word + bit;
+                let column = self.lanes.clone().nth(place % 16 * 32 + place / 16);
+                column.map_or(&[0; MAX_DEPTH][..], |c| &self.left.words(c)[self.words.start..])
+            });
+            let columns = columns.map(|column| &column[..squares.len()]);
+            for (w, square) in squares.iter_mut().enumerate() {
+                square[bit] = Block(columns.map(|column| column[w]));
             }
-            vectorized(
-                #[inline(always)]
-                || {
-                    for square in squares {
-                        transpose_squares(square);
-                    }
-                },
-            );
+        }
+        for square in squares {
+            transpose_squares::<V, 64>(square);
         }
     }
 }
 
 struct AddBuckets<'a> {
     rows: &'a Slab,
-    batches: &'a [[u16; BATCH]],
-    ends: &'a [u16; BUCKETS],
+    buckets: &'a Buckets,
     counts: &'a mut [[u32; SLAB]; GROUP],
     is_first: bool,
 }
@@ -175,12 +179,17 @@ impl Kernel for AddBuckets<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) {
+        let Buckets { batches: blocks, ends } = self.buckets;
+        let all_batches: &[Batch] = bytemuck::cast_slice(blocks);
         let mut running = [V::zero(); DIGITS];
         let mut totals = [[Block::default(); 16]; GROUP];
         // Bucket 1 has column 0 set, from a running sum of zero.
         for bucket in 1..BUCKETS {
-            let span = self.ends[bucket - 1] as usize..self.ends[bucket] as usize;
-            for batches in self.batches[span].chunks(4) {
+            let (start, end) = (ends[bucket - 1] as usize, ends[bucket] as usize);
+            for (step, batches) in all_batches[start..end].chunks(4).enumerate() {
+                if let Some(ahead) = blocks.get(start / 4 + step + 12) {
+                    V::prefetch(ahead);
+                }
                 add_batches(&mut running, self.rows, batches);
             }
             let turning = ((bucket + 1).trailing_zeros() as usize).min(GROUP - 1);
@@ -192,7 +201,7 @@ impl Kernel for AddBuckets<'_> {
             }
         }
         for (counts, total) in zip(self.counts, &mut totals) {
-            transpose_squares(total);
+            transpose_squares::<V, 16>(total);
             let found: &[u16; SLAB] = bytemuck::cast_ref(total);
             if self.is_first {
                 zip(counts, found).for_each(|(count, &found)| *count = found.into());
@@ -213,7 +222,7 @@ fn full_add<V: Vector>(digit: &mut V, a: V, b: V) -> V {
 
 /// Adds up to four batches of rows to a bit-sliced counter, through a tree of carry-save adders.
 #[inline(always)]
-fn add_batches<V: Vector>(counter: &mut [V; DIGITS], rows: &Slab, batches: &[[u16; BATCH]]) {
+fn add_batches<V: Vector>(counter: &mut [V; DIGITS], rows: &Slab, batches: &[Batch]) {
     let mut sixteens = [V::zero(); 2];
     sixteens[0] = add_two_batches(counter, rows, batches);
     if batches.len() > 2 {
@@ -226,25 +235,21 @@ fn add_batches<V: Vector>(counter: &mut [V; DIGITS], rows: &Slab, batches: &[[u1
 }
 
 #[inline(always)]
-fn add_two_batches<V: Vector>(
-    counter: &mut [V; DIGITS],
-    rows: &Slab,
-    batches: &[[u16; BATCH]],
-) -> V {
+fn add_two_batches<V: Vector>(counter: &mut [V; DIGITS], rows: &Slab, batches: &[Batch]) -> V {
     let first = add_batch(counter, rows, &batches[0]);
     let second = if batches.len() > 1 { add_batch(counter, rows, &batches[1]) } else { V::zero() };
     full_add(&mut counter[3], first, second)
 }
 
 #[inline(always)]
-fn add_batch<V: Vector>(counter: &mut [V; DIGITS], rows: &Slab, batch: &[u16; BATCH]) -> V {
+fn add_batch<V: Vector>(counter: &mut [V; DIGITS], rows: &Slab, batch: &Batch) -> V {
     let mut fours = [V::zero(); 2];
-    for (four, indices) in zip(&mut fours, batch.as_chunks::<4>().0) {
-        let mut twos = [V::zero(); 2];
-        for (two, &[a, b]) in zip(&mut twos, indices.as_chunks().0) {
-            let (a, b) = (&rows[a as usize / Block::WORDS], &rows[b as usize / Block::WORDS]);
-            *two = full_add(&mut counter[0], V::load(a), V::load(b));
-        }
+    for (four, numbers) in zip(&mut fours, batch) {
+        let row = |k: usize| &rows[(numbers >> (16 * k)) as usize % CAPACITY];
+        let twos = [
+            full_add(&mut counter[0], V::load(row(0)), V::load(row(1))),
+            full_add(&mut counter[0], V::load(row(2)), V::load(row(3))),
+        ];
         *four = full_add(&mut counter[1], twos[0], twos[1]);
     }
     full_add(&mut counter[2], fours[0], fours[1])
