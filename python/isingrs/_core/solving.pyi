@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from . import Model, Runner, Samples
 
-__all__ = ["fit_on_graph", "interaction_screening", "nodewise_lasso", "pseudo_likelihood"]
+__all__ = ["fit_on_graph", "interaction_screening", "nodewise_lasso", "pseudo_likelihood", "sparse_ising"]
 
 _Edges: TypeAlias = NDArray[np.int64]
 _Vector: TypeAlias = NDArray[np.float64]
@@ -18,3 +18,6 @@ def nodewise_lasso(runner: Runner, samples: Samples, gamma: float, *, both_ends:
 def interaction_screening(
     runner: Runner, samples: Samples, loss: str, strength: float, threshold: float
 ) -> Model: ...
+def sparse_ising(
+    runner: Runner, samples: Samples, required: _Edges, forbidden: _Edges
+) -> tuple[_Edges, NDArray[np.bool_], _Vector]: ...

@@ -1,9 +1,10 @@
 use isingrs_core::learn::regression::{self, Rule, ScreeningLoss};
+use isingrs_core::learn::sparse;
 use isingrs_core::solve::pseudo::Ridge;
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::edges_from_array;
+use crate::convert::{edges_from_array, edges_to_array};
 use crate::model::Model;
 use crate::runner::Runner;
 use crate::samples::Samples;
@@ -11,6 +12,9 @@ use crate::samples::Samples;
 type Vector<'py> = Bound<'py, PyArray1<f64>>;
 /// The model, the ridge, the steps, whether they converged, and the errors of J and h.
 type PseudoFit<'py> = (Model, f64, usize, bool, Option<(Vector<'py>, Vector<'py>)>);
+
+/// The pairs, which of them are edges, and their probabilities.
+type Verdicts<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray1<bool>>, Vector<'py>);
 
 /// About the nanoseconds that a fit of this many edges takes.
 fn fitting_cost(samples: &Samples, edges: usize) -> f64 {
@@ -81,7 +85,26 @@ fn interaction_screening(
     runner.run(py, f64::INFINITY, job).map(Model)
 }
 
+#[pyfunction]
+fn sparse_ising<'py>(
+    py: Python<'py>,
+    runner: &Runner,
+    samples: &Samples,
+    required: PyReadonlyArray2<i64>,
+    forbidden: PyReadonlyArray2<i64>,
+) -> PyResult<Verdicts<'py>> {
+    let (required, forbidden) = (edges_from_array(required)?, edges_from_array(forbidden)?);
+    let job = |control: &_| sparse::sparse_ising(&samples.0, &required, &forbidden, control);
+    let verdicts = runner.run(py, f64::INFINITY, job)?;
+    Ok((
+        edges_to_array(py, &verdicts.iter().map(|verdict| verdict.edge).collect::<Vec<_>>()),
+        PyArray1::from_iter(py, verdicts.iter().map(|verdict| verdict.is_edge)),
+        PyArray1::from_iter(py, verdicts.iter().map(|verdict| verdict.probability)),
+    ))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(sparse_ising, module)?)?;
     module.add_function(wrap_pyfunction!(fit_on_graph, module)?)?;
     module.add_function(wrap_pyfunction!(pseudo_likelihood, module)?)?;
     module.add_function(wrap_pyfunction!(nodewise_lasso, module)?)?;

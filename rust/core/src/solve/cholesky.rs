@@ -57,13 +57,11 @@ impl Cholesky {
         }
     }
 
-    /// (L Lᵀ)⁻¹, row by row.
-    pub fn inverse(&self) -> Vec<f64> {
-        let mut inverse = vec![0.0; self.size * self.size];
-        for (i, row) in inverse.chunks_exact_mut(self.size).enumerate() {
-            row[i] = 1.0;
-            self.solve(row);
-        }
-        inverse
+    /// One row of (L Lᵀ)⁻¹.
+    pub fn inverse_row(&self, row: usize) -> Vec<f64> {
+        let mut unit = vec![0.0; self.size];
+        unit[row] = 1.0;
+        self.solve(&mut unit);
+        unit
     }
 }

@@ -6,6 +6,8 @@
 
 mod cholesky;
 mod coding;
+mod distinct;
+mod fourfold;
 mod gaps;
 mod lanes;
 mod lbfgs;
@@ -22,6 +24,7 @@ mod tests;
 
 pub use cholesky::Cholesky;
 pub use coding::Coding;
+pub use fourfold::{Association, towards_independence};
 pub use gaps::Gaps;
 pub use lanes::{LANES, Lanes, masked_sum};
 pub use loss::{Exponential, Logistic, Loss};
@@ -30,4 +33,4 @@ pub use penalty::Penalty;
 pub use pooling::Pooling;
 pub use screened::{Screened, Solution};
 pub use table::Table;
-pub use tabulate::Tabulated;
+pub use tabulate::{Tabulated, Tally};

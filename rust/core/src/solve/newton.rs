@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::table::Evaluation;
 use super::{Cholesky, Lanes, Loss, Penalty, Table};
+use crate::simd::vectorized;
 use crate::{Control, Result};
 
 const MAX_STEPS: usize = 200;
@@ -73,10 +74,25 @@ impl<'a, L: Loss> Regression<'a, L> {
         &self.hessian
     }
 
-    /// For each pattern, the slope of the loss of one row whose target is -1, then +1.
+    /// For each feature and the intercept, its sum of the loss's curvatures.
+    pub fn curvatures(&self) -> Vec<f64> {
+        let mut sums = vec![0.0; self.coefficients.len()];
+        self.table.correlate(&self.at.curvatures, &mut sums);
+        sums
+    }
+
+    /// The slope of the loss of one row in each cell: for each pattern, target -1 and then +1.
     pub fn unit_slopes(&self) -> Vec<f64> {
-        let slopes = |&at: &f64| [L::at(at, 1.0, 0.0)[1], L::at(at, 0.0, 1.0)[1]];
-        let slopes: Vec<[f64; 2]> = Lanes::flat(&self.at.log_odds).iter().map(slopes).collect();
+        let log_odds = Lanes::flat(&self.at.log_odds);
+        let mut slopes = vec![[0.0; 2]; log_odds.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (slopes, &at) in zip(&mut slopes, log_odds) {
+                    *slopes = [L::at(at, 1.0, 0.0)[1], L::at(at, 0.0, 1.0)[1]];
+                }
+            },
+        );
         slopes.into_flattened()
     }
 

@@ -25,17 +25,13 @@ impl Pooling {
         (total + 2.0 * self.covariance) / (total * total)
     }
 
-    /// The most powerful blend of the ends' z-scores, and its information about the slope.
-    pub fn blend(&self, z: [f64; 2]) -> (f64, f64) {
+    /// The weights of the ends' z-scores in their most powerful blend, which has variance one.
+    pub fn weights(&self) -> [f64; 2] {
         // Generalised least squares, pulled a little towards equal shares: the covariance is rough.
-        let spread = self.information.map(f64::sqrt);
-        let weight = |end: usize| {
-            let own = self.information[end];
-            ((own - self.covariance).max(0.0) + 0.02 * own) / spread[end]
-        };
-        let (a, b) = (weight(0), weight(1));
-        let correlation = self.covariance / (spread[0] * spread[1]);
+        let weight = |own: f64| ((own - self.covariance).max(0.0) + 0.02 * own) / own.sqrt();
+        let [a, b] = self.information.map(weight);
+        let correlation = self.covariance / (self.information[0] * self.information[1]).sqrt();
         let scale = (a * a + b * b + 2.0 * a * b * correlation).sqrt();
-        ((a * z[0] + b * z[1]) / scale, ((a * spread[0] + b * spread[1]) / scale).powi(2))
+        [a / scale, b / scale]
     }
 }

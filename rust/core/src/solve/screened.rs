@@ -3,7 +3,7 @@
 use std::iter::zip;
 use std::marker::PhantomData;
 
-use super::{Gaps, Lanes, Loss, Regression, Tabulated, masked_sum};
+use super::{Gaps, LANES, Lanes, Loss, Regression, Tabulated, masked_sum};
 use crate::bits::Samples;
 use crate::{Control, Result};
 
@@ -27,7 +27,7 @@ pub struct Screened<'a, L> {
     target: u32,
     scales: &'a [f64],
     features: Vec<u32>,
-    tabulated: Tabulated,
+    tabulated: Tabulated<'a>,
     coefficients: Vec<f64>,
     /// The other variables, each with the level below which it would enter.
     outside: Vec<(u32, f64)>,
@@ -48,7 +48,7 @@ impl<'a, L: Loss> Screened<'a, L> {
             target,
             scales,
             features: Vec::new(),
-            tabulated: Tabulated::from_rows(samples, target, &[], Gaps::Fill)?,
+            tabulated: Tabulated::new(samples, target, &[], Gaps::Fill)?,
             coefficients: vec![samples.log_odds(target as usize)],
             outside: others.map(|v| (v, 0.0)).collect(),
             kind: PhantomData,
@@ -127,15 +127,20 @@ impl<'a, L: Loss> Screened<'a, L> {
         self.outside.extend(entering.drain(room..));
         self.features.extend(entering.iter().map(|&(variable, _)| variable));
         self.restore(&self.coefficients.clone());
-        let tabulate = if self.outside.is_empty() { Tabulated::new } else { Tabulated::from_rows };
-        self.tabulated = tabulate(self.samples, self.target, &self.features, Gaps::Fill)?;
+
+        self.tabulated = Tabulated::new(self.samples, self.target, &self.features, Gaps::Fill)?;
         Ok(())
     }
 
     /// The gradient of every variable outside the working set, from the packed bits.
     fn measure(&mut self, unit_slopes: &[f64], control: &Control) -> Result<()> {
         let samples = self.samples;
-        let slopes: Vec<Lanes> = self.tabulated.by_row(samples, unit_slopes);
+        let mut slopes = vec![Lanes::ZERO; samples.rows().next_multiple_of(64) / LANES];
+        let flat = Lanes::flat_mut(&mut slopes);
+        self.tabulated.by_row(unit_slopes, flat);
+        if let Some(weights) = samples.weights() {
+            zip(flat, weights.counts()).for_each(|(slope, &count)| *slope *= count as f64);
+        }
         let total: f64 = slopes.iter().map(|slopes| slopes.sum()).sum();
         for (variable, level) in &mut self.outside {
             control.check()?;

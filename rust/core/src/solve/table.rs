@@ -33,6 +33,21 @@ pub struct Evaluation {
 }
 
 impl Table {
+    pub(super) fn new(
+        features: usize,
+        fills: Vec<(usize, f64)>,
+        codes: Vec<u64>,
+        counts: &[[u64; 2]],
+    ) -> Self {
+        let patterns = counts.len().next_multiple_of(LANES);
+        let mut table = Self { features, fills, codes, counts: vec![0.0; 2 * patterns] };
+        table.codes.resize(patterns * table.words(), 0);
+        for (pattern, &[minus, plus]) in counts.iter().enumerate() {
+            (table.counts[pattern], table.counts[patterns + pattern]) = (minus as f64, plus as f64);
+        }
+        table
+    }
+
     pub fn features(&self) -> usize {
         self.features
     }

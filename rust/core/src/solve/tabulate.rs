@@ -2,179 +2,120 @@
 
 use std::iter::zip;
 
+use super::distinct::{UNUSED, distinct_rows, transpose};
 use super::gaps::complete_rows;
-use super::{Gaps, LANES, Lanes, Table};
+use super::{Gaps, Table};
+use crate::Result;
 use crate::bits::{Samples, set_bits};
 use crate::count::joint_counts;
-use crate::simd::vectorized;
-use crate::{Result, memory, require};
 
 /// The most features whose patterns are counted as a joint type.
 const MAX_JOINT_FEATURES: usize = 8;
 
-/// A table, and where the rows of the samples went in it.
-#[derive(Debug, Default)]
-pub struct Tabulated {
+/// A table, and where the rows of the samples went in it. A cell is twice a pattern's position
+/// plus the target's bit.
+pub struct Tabulated<'a> {
     pub table: Table,
-    /// For each row, twice its pattern plus its target's bit; [`Self::UNUSED`] if it is left out.
-    /// Empty for a joint type, where a pattern's position is its bits.
-    pub cells: Vec<u32>,
+    samples: &'a Samples,
+    layout: Layout,
 }
 
-impl Tabulated {
-    pub const UNUSED: u32 = u32::MAX;
+enum Layout {
+    /// A cell's bits are the values of these variables, highest first.
+    Joint(Vec<u32>),
+    /// Each row's cell.
+    Rows(Vec<u32>),
+}
 
-    /// As a joint type if the features are few and none is filled.
-    pub fn new(samples: &Samples, target: u32, features: &[u32], gaps: Gaps) -> Result<Self> {
+/// The weight, by cell, of the rows where another variable is +1 and where it is missing. A cell
+/// may be listed many times.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub ones: Vec<(u32, f64)>,
+    pub gaps: Vec<(u32, f64)>,
+    counts: Vec<u64>,
+    variables: Vec<u32>,
+}
+
+impl<'a> Tabulated<'a> {
+    pub fn new(samples: &'a Samples, target: u32, features: &[u32], gaps: Gaps) -> Result<Self> {
         let filled = gaps == Gaps::Fill && features.iter().any(|&f| samples.has_gaps(f as usize));
         if filled || features.len() > MAX_JOINT_FEATURES {
-            return Self::from_rows(samples, target, features, gaps);
+            let (table, cells) = distinct_rows(samples, Some(target), features, gaps)?;
+            return Ok(Self { table, samples, layout: Layout::Rows(cells) });
         }
-        let mut variables = [target; MAX_JOINT_FEATURES + 1];
-        zip(&mut variables, features.iter().rev()).for_each(|(to, from)| *to = *from);
-        let cells = &mut [0; 2 << MAX_JOINT_FEATURES][..2 << features.len()];
-        joint_counts(samples, &variables[..=features.len()], cells);
+        let variables: Vec<u32> = features.iter().rev().copied().chain([target]).collect();
+        let mut cells = vec![0; 2 << features.len()];
+        joint_counts(samples, &variables, &mut cells);
         let codes = (0..1 << features.len()).collect();
-        let table = Table::assemble(features.len(), Vec::new(), codes, cells.as_chunks().0);
-        Ok(Self { table, cells: Vec::new() })
+        let table = Table::new(features.len(), Vec::new(), codes, cells.as_chunks().0);
+        Ok(Self { table, samples, layout: Layout::Joint(variables) })
     }
 
-    /// By finding the distinct rows.
-    pub fn from_rows(samples: &Samples, target: u32, features: &[u32], gaps: Gaps) -> Result<Self> {
-        Self::distinct(samples, Some(target), features, gaps)
-    }
-
-    fn distinct(
-        samples: &Samples,
-        target: Option<u32>,
-        features: &[u32],
-        gaps: Gaps,
-    ) -> Result<Self> {
-        require!(samples.rows() < 1 << 31, "a regression can have at most 2**31 rows");
-        let used = complete_rows(samples, target, if gaps == Gaps::Drop { features } else { &[] });
-        let mut columns: Vec<(&[u64], u64)> =
-            features.iter().map(|&f| (samples.values().words(f as usize), 0)).collect();
-        let mut fills = Vec::new();
-        if let (Some(seen), Gaps::Fill) = (samples.seen(), gaps) {
-            for (position, feature) in features.iter().map(|&f| f as usize).enumerate() {
-                if samples.has_gaps(feature) {
-                    columns.push((seen.words(feature), u64::MAX));
-                    fills.push((position, samples.share(feature)));
+    /// Gives each row the value of its cell, and leaves alone the rows that are not in use.
+    pub fn by_row<T: Copy>(&self, by_cell: &[T], rows: &mut [T]) {
+        match &self.layout {
+            Layout::Rows(cells) => look_up(by_cell, cells.iter().map(|&cell| cell as usize), rows),
+            Layout::Joint(variables) => {
+                let used = complete_rows(self.samples, None, variables);
+                let column = |&variable: &u32| (self.samples.values().words(variable as usize), 0);
+                // An unused row gets a bit past those of any cell.
+                let mut columns: Vec<_> = variables.iter().rev().map(column).collect();
+                columns.push((&used, u64::MAX));
+                let (by_cell, mut cells) = (&by_cell[..1 << variables.len()], [[0; 64]]);
+                for (word, rows) in rows.chunks_mut(64).take(used.len()).enumerate() {
+                    transpose(&columns, word, &mut cells);
+                    look_up(by_cell, cells[0].iter().map(|&cell| cell as usize), rows);
                 }
             }
         }
-        let words = columns.len().div_ceil(64).max(1);
-        memory::ensure_fits((samples.rows() * (words + 4) * 8) as f64, "a regression's rows")?;
-        let mut patterns = Patterns::new(samples.rows().min(1 << columns.len().min(31)), words);
-        let mut counts: Vec<[u64; 2]> = Vec::new();
-        let mut cells = vec![Self::UNUSED; 64 * used.len()];
-        let mut keys = vec![[0; 64]; words];
-        let weights = samples.weights().map(|weights| weights.counts());
-        for (word, &used) in used.iter().enumerate() {
-            transpose(&columns, word, &mut keys);
-            let targets = target.map_or(0, |target| samples.values().words(target as usize)[word]);
-            for bit in set_bits(used) {
-                let weight = weights.map_or(1, |weights| weights[64 * word + bit]);
-                if weight > 0 {
-                    let pattern = patterns.find_or_add(&keys, bit);
-                    if pattern == counts.len() {
-                        counts.push([0; 2]);
+    }
+
+    pub fn tally(&self, variable: u32, tally: &mut Tally) {
+        let (samples, has_gaps) = (self.samples, self.samples.has_gaps(variable as usize));
+        tally.ones.clear();
+        tally.gaps.clear();
+        match &self.layout {
+            Layout::Joint(variables) => {
+                tally.variables.clear();
+                tally.variables.extend([variable].iter().chain(variables));
+                tally.counts.resize(2 << variables.len(), 0);
+                joint_counts(samples, &tally.variables, &mut tally.counts);
+                let (zeros, ones) = tally.counts.split_at(1 << variables.len());
+                tally.ones.extend(zip(0.., ones.iter().map(|&count| count as f64)));
+                if has_gaps {
+                    let all = self.table.counts();
+                    let unseen =
+                        |cell: usize| all[cell % 2][cell / 2] - (zeros[cell] + ones[cell]) as f64;
+                    tally.gaps.extend((0..ones.len()).map(|cell| (cell as u32, unseen(cell))));
+                }
+            }
+            Layout::Rows(cells) => {
+                let weights = samples.weights().map(|weights| weights.counts());
+                let list = |words: &[u64], mask: u64, list: &mut Vec<(u32, f64)>| {
+                    for (word, (&bits, cells)) in zip(words, cells.as_chunks::<64>().0).enumerate()
+                    {
+                        for bit in set_bits(bits ^ mask).filter(|&bit| cells[bit] != UNUSED) {
+                            list.push((
+                                cells[bit],
+                                weights.map_or(1.0, |w| w[64 * word + bit] as f64),
+                            ));
+                        }
                     }
-                    let value = (targets >> bit & 1) as usize;
-                    counts[pattern][value] += weight;
-                    cells[64 * word + bit] = (2 * pattern + value) as u32;
+                };
+                list(samples.values().words(variable as usize), 0, &mut tally.ones);
+                if let Some(seen) = samples.seen().filter(|_| has_gaps) {
+                    list(seen.words(variable as usize), u64::MAX, &mut tally.gaps);
                 }
             }
         }
-        Ok(Self { table: Table::assemble(features.len(), fills, patterns.codes, &counts), cells })
-    }
-
-    /// For each row, its weight times the value of its cell. Not for joint types.
-    pub fn by_row(&self, samples: &Samples, per_unit: &[f64]) -> Vec<Lanes> {
-        let mut values = vec![Lanes::ZERO; self.cells.len() / LANES];
-        let flat = Lanes::flat_mut(&mut values);
-        for (value, &cell) in zip(&mut *flat, &self.cells) {
-            *value = per_unit.get(cell as usize).copied().unwrap_or(0.0);
-        }
-        if let Some(weights) = samples.weights() {
-            zip(flat, weights.counts()).for_each(|(value, &count)| *value *= count as f64);
-        }
-        values
     }
 }
 
-impl Table {
-    /// The distinct rows of all variables, with gaps filled and a target that is always -1.
-    pub(super) fn of_all(samples: &Samples) -> Result<Self> {
-        let features: Vec<u32> = (0..samples.variables() as u32).collect();
-        Ok(Tabulated::distinct(samples, None, &features, Gaps::Fill)?.table)
-    }
-
-    fn assemble(
-        features: usize,
-        fills: Vec<(usize, f64)>,
-        codes: Vec<u64>,
-        counts: &[[u64; 2]],
-    ) -> Self {
-        let patterns = counts.len().next_multiple_of(LANES);
-        let mut table = Self { features, fills, codes, counts: vec![0.0; 2 * patterns] };
-        table.codes.resize(patterns * table.words(), 0);
-        for (pattern, &[minus, plus]) in counts.iter().enumerate() {
-            (table.counts[pattern], table.counts[patterns + pattern]) = (minus as f64, plus as f64);
+fn look_up<T: Copy>(by_cell: &[T], cells: impl Iterator<Item = usize>, rows: &mut [T]) {
+    for (row, cell) in zip(rows, cells) {
+        if let Some(&value) = by_cell.get(cell) {
+            *row = value;
         }
-        table
-    }
-}
-
-/// Writes the 64 rows in one word of the columns, each XORed with its mask, as words of keys.
-fn transpose(columns: &[(&[u64], u64)], word: usize, keys: &mut [[u64; 64]]) {
-    vectorized(
-        #[inline(always)]
-        || {
-            for (columns, keys) in zip(columns.chunks(64), keys) {
-                let mut rows = [0; 64];
-                for (position, &(column, mask)) in columns.iter().enumerate() {
-                    let bits = column[word] ^ mask;
-                    for (row, key) in rows.iter_mut().enumerate() {
-                        *key |= if bits & 1 << row != 0 { 1 << position } else { 0 };
-                    }
-                }
-                *keys = rows;
-            }
-        },
-    );
-}
-
-/// A set of keys of several words, numbered as they arrive, by open addressing.
-struct Patterns {
-    codes: Vec<u64>,
-    /// One more than the number of the key in each slot; zero where it is free.
-    slots: Vec<u32>,
-    len: u32,
-}
-
-impl Patterns {
-    fn new(most: usize, words: usize) -> Self {
-        let slots = vec![0; (2 * most.max(1)).next_power_of_two()];
-        Self { codes: Vec::with_capacity(most.min(1024) * words), slots, len: 0 }
-    }
-
-    #[inline]
-    fn find_or_add(&mut self, keys: &[[u64; 64]], row: usize) -> usize {
-        let key = keys.iter().map(|word| word[row]);
-        let mix = |hash: u64, word: u64| {
-            (hash.rotate_left(29) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-        };
-        let mut slot = (key.clone().fold(0, mix) >> (64 - self.slots.len().ilog2())) as usize;
-        while let Some(found) = (self.slots[slot] as usize).checked_sub(1) {
-            if zip(key.clone(), &self.codes[found * keys.len()..]).all(|(a, b)| a == *b) {
-                return found;
-            }
-            slot = (slot + 1) & (self.slots.len() - 1);
-        }
-        self.codes.extend(key);
-        self.len += 1;
-        self.slots[slot] = self.len;
-        self.len as usize - 1
     }
 }

@@ -7,8 +7,8 @@ use petgraph::visit::EdgeRef;
 use crate::bits::Samples;
 use crate::count::PairTable;
 use crate::graph::Edge;
-use crate::solve::Coding;
 use crate::solve::pseudo::{self, Effort, Ridge};
+use crate::solve::{Coding, towards_independence};
 use crate::{Control, Model, Result};
 
 const EFFORT: Effort = Effort { tolerance: 1e-2, max_steps: 240 };
@@ -46,15 +46,11 @@ pub fn fit_on_graph(samples: &Samples, edges: Vec<Edge>, control: &Control) -> R
 
 /// J, and the additions to the two fields.
 fn bridge(table: PairTable) -> [f64; 3] {
-    let [a, b, c, d] = table.0.map(|count| count as f64);
+    let [a, b, c, d] = towards_independence(table.0.map(|count| count as f64));
     let (first, second) = ((c + d) / (a + b), (b + d) / (a + c));
     if !(first * second).is_normal() {
         return [0.0; 3];
     }
-    // Moving up to half a row towards independence fills empty cells and keeps the margins.
-    let excess = (a * d - b * c) / (a + b + c + d);
-    let shift = excess / (2.0 * excess.abs() + 1.0);
-    let (a, b, c, d) = (a - shift, b + shift, c + shift, d - shift);
     [a * d / (b * c), c * d / (a * b * first * first), b * d / (a * c * second * second)]
         .map(|ratio| ratio.ln() / 4.0)
 }

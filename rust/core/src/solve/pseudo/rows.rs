@@ -8,8 +8,9 @@ use super::conditionals::{BLOCK, local_range};
 use crate::bits::{Samples, set_bits};
 use crate::graph::Adjacency;
 use crate::simd::vectorized;
+use crate::solve::distinct::distinct_rows;
 use crate::solve::lanes::total;
-use crate::solve::{LANES, Lanes, Logistic, Loss, Table};
+use crate::solve::{Gaps, LANES, Lanes, Logistic, Loss, Table};
 use crate::{Control, Result, memory};
 
 /// The rows whose losses are computed in one loop.
@@ -27,7 +28,8 @@ pub struct SharedRows {
 
 impl SharedRows {
     pub fn new(samples: &Samples) -> Result<Self> {
-        let table = Table::of_all(samples)?;
+        let variables: Vec<u32> = (0..samples.variables() as u32).collect();
+        let (table, _) = distinct_rows(samples, None, &variables, Gaps::Fill)?;
         let ones: usize = table.codes.iter().map(|word| word.count_ones() as usize).sum();
         memory::ensure_fits(4.0 * ones as f64, "the rows of a dense regression")?;
         let (mut set, mut starts) = (Vec::with_capacity(ones + table.patterns()), vec![0]);

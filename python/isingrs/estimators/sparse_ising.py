@@ -1,0 +1,77 @@
+"""The graph with the fewest wrong edges."""
+
+from typing import Any
+
+import numpy as np
+
+from isingrs import _core
+from isingrs._runner import Progress
+from isingrs.edges import read_edges
+from isingrs.estimators.base import IsingEstimator
+from isingrs.estimators.pseudo_likelihood import fit_on_graph
+from isingrs.samples import PackedSamples
+
+
+class SparseIsing(IsingEstimator):
+    """Learn a graph and its parameters, with nothing to tune.
+
+    Each pair is tested given the rest of the graph, and is an edge if that is likelier than not.
+    The prior behind those odds is learned from the data: how many edges there are, of which signs
+    and strengths, and how they are shared out among the variables.
+
+    Parameters
+    ----------
+    required, forbidden : networkx graph, fitted estimator, IsingModel or sequence of pairs
+        Edges that the graph must have, and must not.
+    binarize, n_jobs, progress
+        As in `IsingEstimator`.
+
+    Attributes
+    ----------
+    edges_, graph_, model_
+        As in `IsingEstimator`.
+    edge_probabilities_ : ndarray of shape (k,)
+        For each of ``edges_``, the probability that it is real, given the rest of the graph.
+        One minus these adds up to the expected number of false edges.
+    candidates_ : ndarray of shape (c, 2)
+        The edges and the near misses, as sorted pairs of indices.
+    probabilities_ : ndarray of shape (c,)
+        The same probability for each of ``candidates_``.
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> chain = ir.IsingModel([(0, 1), (1, 2)], [0.5, -0.5], [0, 0, 0])
+    >>> fit = ir.SparseIsing().fit(chain.sample(5000, seed=0))
+    >>> fit.edges_.tolist(), fit.model_.couplings.round(1), fit.edge_probabilities_.round(3)
+    ([[0, 1], [1, 2]], array([ 0.5, -0.5]), array([1., 1.]))
+    """
+
+    def __init__(
+        self,
+        required: Any = None,
+        forbidden: Any = None,
+        *,
+        binarize: float | None = None,
+        n_jobs: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.required = required
+        self.forbidden = forbidden
+        self.binarize = binarize
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
+        required, forbidden = (
+            np.empty((0, 2), np.int64) if graph is None else read_edges(graph, samples._variables)
+            for graph in (self.required, self.forbidden)
+        )
+        if both := set(map(tuple, required.tolist())) & set(map(tuple, forbidden.tolist())):
+            ends = samples._variables.describe(np.array(min(both)))
+            raise ValueError(f"edge ({ends}) is both required and forbidden")
+        self.candidates_, is_edge, self.probabilities_ = _core.solving.sparse_ising(
+            runner, samples._native, required, forbidden
+        )
+        self.edge_probabilities_ = self.probabilities_[is_edge]
+        self._set_model(fit_on_graph(samples, self.candidates_[is_edge], runner))
