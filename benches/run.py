@@ -17,7 +17,7 @@ def main(requests: list[str]) -> None:
     print("| Job | isingrs | Peer | Peer's time | Speed-up |\n|---|---|---|---|---|")
     for request in requests or suites:
         suite, _, part = request.partition(":")
-        for name, bench in vars(importlib.import_module(f"suites.{suite}")).items():
+        for name, bench in list(vars(importlib.import_module(f"suites.{suite}")).items()):
             if name.startswith("bench_") and part in name:
                 try:
                     for row in bench():

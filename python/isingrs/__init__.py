@@ -5,18 +5,28 @@ from typing import TYPE_CHECKING, Any
 
 from isingrs import graphs
 from isingrs._core import ConvergenceError, __version__
+from isingrs.formats import FileFormatError, read_uai_evidence, write_uai_evidence
 from isingrs.metrics import GraphComparison, compare_graphs
 from isingrs.model import IsingModel
+from isingrs.model.answers import ApproximationWarning, Inference, MarginalBounds, MostProbable
+from isingrs.model.report import SamplingReport
 from isingrs.samples import PackedSamples
 
 if TYPE_CHECKING:
+    from isingrs import plot
     from isingrs.estimators.base import ConstantColumnWarning
     from isingrs.estimators.chow_liu import ChowLiu
     from isingrs.estimators.cmit import CMIT
     from isingrs.estimators.correlation_threshold import CorrelationThreshold
+    from isingrs.estimators.extended_chow_liu import ExtendedChowLiu
+    from isingrs.estimators.interaction_screening import InteractionScreening
+    from isingrs.estimators.nodewise_lasso import NodewiseLasso
+    from isingrs.estimators.pseudo_likelihood import PseudoLikelihood
+    from isingrs.estimators.sparse_ising import SparseIsing
 
-# These import scikit-learn, which takes a second, so they load on first use.
-_LAZY = {
+# These import scikit-learn, SciPy or matplotlib, which take a second, so they load on first use.
+_LAZY_MODULES = ("plot",)
+_LAZY_NAMES = {
     "CMIT": "estimators.cmit",
     "ChowLiu": "estimators.chow_liu",
     "ConstantColumnWarning": "estimators.base",
@@ -27,28 +37,46 @@ _LAZY = {
     "NodewiseLasso": "estimators.nodewise_lasso",
     "PseudoLikelihood": "estimators.pseudo_likelihood",
     "SparseIsing": "estimators.sparse_ising",
+    "bootstrap": "resampling",
+    "compare_groups": "resampling",
 }
 
 __all__ = [
     "CMIT",
+    "ApproximationWarning",
     "ChowLiu",
     "ConstantColumnWarning",
     "ConvergenceError",
     "CorrelationThreshold",
+    "ExtendedChowLiu",
+    "FileFormatError",
     "GraphComparison",
+    "Inference",
+    "InteractionScreening",
     "IsingModel",
+    "MarginalBounds",
+    "MostProbable",
+    "NodewiseLasso",
     "PackedSamples",
+    "PseudoLikelihood",
+    "SamplingReport",
+    "SparseIsing",
     "__version__",
     "compare_graphs",
     "graphs",
+    "plot",
+    "read_uai_evidence",
+    "write_uai_evidence",
 ]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'isingrs' has no attribute {name!r}")
-        return getattr(import_module(f"isingrs.{_LAZY[name]}"), name)
+        if name in _LAZY_MODULES:
+            return import_module(f"isingrs.{name}")
+        if name in _LAZY_NAMES:
+            return getattr(import_module(f"isingrs.{_LAZY_NAMES[name]}"), name)
+        raise AttributeError(f"module 'isingrs' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

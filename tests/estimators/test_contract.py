@@ -12,11 +12,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import isingrs as ir
+import oracles
 import workloads
 
-ESTIMATORS = [ir.CMIT(), ir.CorrelationThreshold(), ir.ChowLiu()]
-# These choose their graph; the others are given one.
-SELECTING = ESTIMATORS
+# These control their false edges.
+SELECTING = [ir.CMIT(), ir.CorrelationThreshold(), ir.ChowLiu(), ir.ExtendedChowLiu(girth=5)]
+ESTIMATORS = [*SELECTING, ir.NodewiseLasso(), ir.InteractionScreening(), ir.PseudoLikelihood()]
 
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 
@@ -43,7 +44,9 @@ def assert_same_fit(fit, other, atol=1e-5):
 
 
 @pytest.mark.filterwarnings("ignore:constant or empty columns")
-@parametrize_with_checks([clone(e).set_params(binarize=0.5) for e in ESTIMATORS])
+@parametrize_with_checks(
+    [clone(e).set_params(binarize=0.5) for e in [*ESTIMATORS, ir.ExtendedChowLiu()]]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -108,6 +111,16 @@ def test_constant_columns_are_isolated_and_named_once(estimator, spins):
     assert len(caught) == 1
     assert [fit.graph_.degree[name] for name in ("never", "always", "empty")] == [0, 0, 0]
     assert np.sign(fit.model_.fields[5:]).tolist() == [-1, 1, 0]
+
+
+@every_estimator
+def test_the_score_is_the_mean_log_likelihood(estimator, spins):
+    fit, weights = fitted(estimator, (spins + 1) // 2), np.arange(100) % 3
+    log_partition = oracles.enumerate_model(fit.model_)[2]
+    expected = np.average(oracles.log_weights(fit.model_, spins[:100]), weights=weights)
+    assert fit.score(spins[:100] > 0, sample_weight=weights) == pytest.approx(
+        expected - log_partition
+    )
 
 
 @every_estimator

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from . import Model, Runner, Samples
 
-__all__ = ["canonical_model", "greedy_edges", "random_high_girth"]
+__all__ = ["canonical_model", "conditional_log_likelihood", "greedy_edges", "random_high_girth"]
 
 def greedy_edges(
     runner: Runner,
@@ -22,6 +22,7 @@ def canonical_model(
     smoothing: float,
     max_coupling: float,
 ) -> Model: ...
+def conditional_log_likelihood(runner: Runner, model: Model, samples: Samples) -> float: ...
 def random_high_girth(
     runner: Runner, nodes: int, girth: int, most: int, seed: int
 ) -> NDArray[np.int64]: ...

@@ -5,7 +5,13 @@ from numpy.typing import NDArray
 
 from . import Model, Runner, Samples
 
-__all__ = ["fit_on_graph", "interaction_screening", "nodewise_lasso", "pseudo_likelihood", "sparse_ising"]
+__all__ = [
+    "fit_on_graph",
+    "interaction_screening",
+    "nodewise_lasso",
+    "pseudo_likelihood",
+    "sparse_ising",
+]
 
 _Edges: TypeAlias = NDArray[np.int64]
 _Vector: TypeAlias = NDArray[np.float64]

@@ -15,8 +15,8 @@ from isingrs import _core
 from isingrs._runner import Progress, running
 from isingrs.edges import to_graph
 from isingrs.model import IsingModel
-from isingrs.samples import PackedSamples
-from isingrs.variables import listing
+from isingrs.samples import PackedSamples, read_as_fitted
+from isingrs.variables import Variables, listing
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -44,6 +44,9 @@ class IsingEstimator(BaseEstimator):
         The fitted parameters.
     """
 
+    _variables: Variables
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
     binarize: float | None
     n_jobs: int | None
     progress: Progress
@@ -61,9 +64,6 @@ class IsingEstimator(BaseEstimator):
         sample_weight : array of shape (n_samples,), optional
             How many times each row counts: non-negative integers.
         """
-        # A fit that fails or is interrupted leaves the earlier one whole.
-        fresh = copy.copy(self)
-        fresh.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
         samples = PackedSamples(
             X,
             sample_weight=sample_weight,
@@ -71,17 +71,44 @@ class IsingEstimator(BaseEstimator):
             n_jobs=self.n_jobs,
             progress=self.progress,
         )
+        # A fit that fails or is interrupted leaves the earlier one whole.
+        fitted = self._fitted_copy(samples)
+        _warn_of_constants(samples)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def score(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> float:
+        """The mean log-likelihood of the rows under ``model_``, in nats.
+
+        ``X`` is read with the fitted names and levels, and missing cells are summed out.
+        """
+        check_is_fitted(self, "edges_")
+        if "model_" not in vars(self):
+            raise ValueError("score needs model_; fit with fit_parameters=True")
+        samples = read_as_fitted(
+            X,
+            self._variables,
+            sample_weight=sample_weight,
+            reader=type(self).__name__,
+            n_jobs=self.n_jobs,
+        )
+        values = self.model_.log_likelihood(samples, n_jobs=self.n_jobs, progress=self.progress)
+        weights = samples.sample_weight
+        total = values.sum() if weights is None else values @ weights
+        return float(total / max(samples._native.occupied(), 1))
+
+    def _fitted_copy(self, samples: PackedSamples) -> Self:
         if (rows := samples._native.occupied()) < 2:
             raise ValueError(f"at least 2 rows are needed, but the table has {rows} sample(s)")
+        fresh = copy.copy(self)
+        fresh.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
         fresh._variables = samples._variables
         fresh.n_features_in_ = samples.shape[1]
         if samples.names and all(isinstance(name, str) for name in samples.names):
             fresh.feature_names_in_ = np.array(samples.names, dtype=object)
         with running(self.n_jobs, self.progress) as runner:
             fresh._fit(samples, runner)
-        _warn_of_constants(samples)
-        self.__dict__ = fresh.__dict__
-        return self
+        return fresh
 
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
         """Check the parameters, then set ``edges_`` or call ``_set_model``."""

@@ -10,6 +10,7 @@ from isingrs._parameters import check_flag, check_number, check_range
 from isingrs._runner import Progress
 from isingrs.cuts import Cut, critical_statistic, separating_correlation
 from isingrs.estimators.base import IsingEstimator
+from isingrs.estimators.pseudo_likelihood import fit_on_graph
 from isingrs.samples import PackedSamples
 
 
@@ -88,7 +89,7 @@ class CorrelationThreshold(IsingEstimator):
         cut = Cut(statistic, correlation=self.threshold_)
         self.edges_ = _core.independence.dependent_pairs(runner, native, cut)
         if fit_parameters:
-            pass  # FIT
+            self._set_model(fit_on_graph(samples, self.edges_, runner))
 
 
 def _threshold_of_range(coupling_range: tuple[float, float]) -> float:

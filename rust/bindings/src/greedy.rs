@@ -42,6 +42,18 @@ fn canonical_model(
 }
 
 #[pyfunction]
+fn conditional_log_likelihood(
+    py: Python<'_>,
+    runner: &Runner,
+    model: &Model,
+    samples: &Samples,
+) -> PyResult<f64> {
+    let cost = 20.0 * (samples.0.rows() * samples.0.variables()) as f64;
+    runner
+        .run(py, cost, |control| greedy::conditional_log_likelihood(&model.0, &samples.0, control))
+}
+
+#[pyfunction]
 fn random_high_girth<'py>(
     py: Python<'py>,
     runner: &Runner,
@@ -57,5 +69,6 @@ fn random_high_girth<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(greedy_edges, module)?)?;
     module.add_function(wrap_pyfunction!(canonical_model, module)?)?;
+    module.add_function(wrap_pyfunction!(conditional_log_likelihood, module)?)?;
     module.add_function(wrap_pyfunction!(random_high_girth, module)?)
 }
