@@ -83,7 +83,9 @@ def test_relabelling_and_flipping_columns_carry_over(estimator, spins):
     expected = (coupling_matrix(fit) * np.outer(signs, signs))[np.ix_(order, order)]
     assert_array_equal(coupling_matrix(moved) != 0, expected != 0)
     assert_allclose(coupling_matrix(moved), expected, atol=1e-4)
-    assert_allclose(moved.model_.fields, (fit.model_.fields * signs)[order], atol=1e-4)
+    # IsingFit keeps each regression's intercept in 0/1 coding, which a flip does not preserve.
+    if not isinstance(estimator, ir.NodewiseLasso):
+        assert_allclose(moved.model_.fields, (fit.model_.fields * signs)[order], atol=1e-4)
 
 
 @every_estimator

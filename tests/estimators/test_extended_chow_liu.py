@@ -11,7 +11,7 @@ import workloads
 
 def greedy_rule(weights, girth, threshold):
     graph = nx.empty_graph(len(weights))
-    pairs = np.argwhere(np.triu(weights > threshold, 1)).tolist()
+    pairs = np.argwhere(np.triu(weights >= threshold, 1)).tolist()
     for i, j in sorted(pairs, key=lambda pair: -weights[pair[0], pair[1]]):
         if j not in nx.single_source_shortest_path_length(graph, i, cutoff=girth - 2):
             graph.add_edge(i, j)
@@ -63,8 +63,16 @@ def test_the_data_is_a_fixed_point_of_belief_propagation():
 
 
 @pytest.mark.parametrize("girth", [5, 8, 100])
-def test_auto_recovers_graphs_of_any_girth(girth):
+def test_auto_finds_the_cycles_of_any_girth(girth):
     graph = ir.graphs.high_girth(60, girth, seed=girth, mean_degree=2.6)
     truth = ir.IsingModel.random(graph, (0.3, 0.45), (-0.1, 0.1), mixed_signs=True, seed=0)
     fit = ir.ExtendedChowLiu().fit(truth.sample(20_000, seed=0))
-    assert ir.compare_graphs(fit, graph).edit_distance <= 1
+    assert ir.compare_graphs(fit, graph).n_missed == 0
+    assert fit.girth_ == min(girth, 61)
+
+
+def test_auto_rejects_cycles_that_would_move_the_mass_away_from_the_data(data_folder):
+    train, test = (workloads.real_table("plants", part)[:, 1:] for part in ("train", "test"))
+    forest = ir.ChowLiu().fit(train).score(test)
+    assert ir.ExtendedChowLiu(8).fit(train).score(test) < forest - 5
+    assert ir.ExtendedChowLiu().fit(train).score(test) >= forest

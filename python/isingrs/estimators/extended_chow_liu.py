@@ -1,23 +1,25 @@
 """Loopy models on which belief propagation is accurate."""
 
 import math
+import warnings
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isingrs import _core
 from isingrs._parameters import Seed, check_choice, check_integer, check_number, generator
 from isingrs._runner import Progress
 from isingrs.estimators.base import IsingEstimator
 from isingrs.estimators.chow_liu import MAX_SMOOTHING, greedy_cut
+from isingrs.model.answers import ApproximationWarning
 from isingrs.samples import PackedSamples
 
 _GIRTHS = (12, 8, 6, 5, 4)
 _HELD_OUT = 0.2
 # More rows than this would not change the choice.
 _MOST_HELD_OUT = 2000
-# A walk's influence must shrink by this factor at each step, on average.
-_DECAY = 0.9
+_SAME_FIXED_POINT = 0.01
 
 
 class ExtendedChowLiu(IsingEstimator):
@@ -31,7 +33,8 @@ class ExtendedChowLiu(IsingEstimator):
     girth : int or "auto"
         The length of the shortest cycle allowed; above the number of variables, the result is
         that of `ChowLiu`. "auto" tries 4, 5, 6, 8, 12 and the forest. Among those under which
-        correlations decay along walks, it takes the one that predicts held-out cells best.
+        belief propagation finds the data's marginals, it takes the one that best predicts each
+        cell of held-out rows from the others.
     max_coupling : float, optional
         Clip each J to this size, and set the fields so that the means still match.
     alpha, threshold, smoothing
@@ -84,10 +87,14 @@ class ExtendedChowLiu(IsingEstimator):
         rng = generator(self.random_state)
         if isinstance(self.girth, str):
             check_choice("girth, unless an integer,", self.girth, ("auto",))
-            self.girth_ = self._choose_girth(samples._native, rng, runner)
+            girths = self._rank_girths(samples._native, rng, runner)
         else:
-            self.girth_ = check_integer("girth", self.girth, 3)
-        self._set_model(*self._models(samples._native, [self.girth_], runner))
+            girths = [check_integer("girth", self.girth, 3)]
+        for girth, model in zip(girths, self._models(samples._native, girths, runner), strict=True):
+            self.girth_ = girth
+            self._set_model(model)
+            if girth == girths[-1] or self._propagation_finds_the_data(samples._native):
+                break
 
     def _models(
         self, samples: _core.Samples, girths: list[int], runner: _core.Runner
@@ -100,25 +107,36 @@ class ExtendedChowLiu(IsingEstimator):
         graphs = _core.greedy.greedy_edges(runner, samples, cut, girths, by_correlation=False)
         return [_core.greedy.canonical_model(runner, samples, e, smoothing, bound) for e in graphs]
 
-    def _choose_girth(
+    def _rank_girths(
         self, samples: _core.Samples, rng: np.random.Generator, runner: _core.Runner
-    ) -> int:
+    ) -> list[int]:
+        """The girths that predict held-out cells better than the forest, best first, then it."""
         (rows, n), weights = samples.shape, samples.weights()
         counts = np.ones(rows, np.int64) if weights is None else weights.view(np.int64)
         held = rng.binomial(counts, min(_HELD_OUT, _MOST_HELD_OUT / samples.occupied()))
-        if not 0 < held.sum() < samples.total:
-            return n + 1
         girths = [n + 1, *(girth for girth in _GIRTHS if girth <= n)]
-        models = self._models(_repeated(samples, counts - held, runner), girths, runner)
+        if not 0 < held.sum() < samples.total:
+            return girths[:1]
         test = _repeated(samples, held, runner)
+        losses = [
+            -_core.greedy.conditional_log_likelihood(runner, model, test)
+            for model in self._models(_repeated(samples, counts - held, runner), girths, runner)
+        ]
+        ranked = [girths[k] for k in np.argsort(losses, kind="stable")]
+        return ranked[: ranked.index(n + 1) + 1]
 
-        def score(candidate: int) -> float:
-            return _core.greedy.conditional_log_likelihood(runner, models[candidate], test)
+    def _propagation_finds_the_data(self, samples: _core.Samples) -> bool:
+        """Strong cycles can create a second fixed point, which then holds nearly all the mass."""
+        pseudo_count = 2 * self.smoothing + 1e-9
+        shares = (samples.ones() + pseudo_count) / (samples.observed() + 2 * pseudo_count)
+        with warnings.catch_warnings(action="ignore", category=ApproximationWarning):
+            beliefs = self.model_.infer(method="bp", tolerance=1e-5, n_jobs=self.n_jobs)
+        return beliefs.converged and abs(beliefs.marginals - shares).max() < _SAME_FIXED_POINT
 
-        return girths[max(range(len(girths)), key=score)]
 
-
-def _repeated(samples: _core.Samples, counts: np.ndarray, runner: _core.Runner) -> _core.Samples:
+def _repeated(
+    samples: _core.Samples, counts: NDArray[np.int64], runner: _core.Runner
+) -> _core.Samples:
     rows = np.flatnonzero(counts)
     picked = samples.select_rows(runner, rows.astype(np.uintp))
     return picked.with_weights(runner, counts[rows].astype(np.uint64))
