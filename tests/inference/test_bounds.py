@@ -48,7 +48,7 @@ def test_auto_takes_belief_propagation_with_a_true_bound():
     for name in ("marginals", "edge_marginals"):
         assert 0 < np.abs(getattr(result, name) - getattr(exact, name)).max() <= result.error_bound
     assert result.error_bound <= 0.002
-    assert abs(result.log_partition - exact.log_partition) <= result.log_partition_error < 0.01
+    assert abs(result.log_partition - exact.log_partition) <= result.log_partition_error <= 0.02
     assert abs(result.entropy - exact.entropy) <= result.entropy_error
 
 

@@ -58,3 +58,34 @@ def test_one_seed_gives_one_answer(backend):
     one, two, other = (model.infer(method="monte_carlo", tolerance=0.02, **run) for run in runs)
     assert np.array_equal(one.edge_marginals, two.edge_marginals)
     assert one.log_partition == two.log_partition != other.log_partition
+
+
+@pytest.mark.parametrize(("n", "degree"), [(4000, 1.0), (30_000, 0.9)])
+def test_large_models_are_within_their_standard_errors(n, degree):
+    model = ir.IsingModel.random(
+        ir.graphs.erdos_renyi(n, degree, 0), (-0.5, 0.5), (-0.2, 0.2), seed=0
+    )
+    result, exact = model.infer(method="monte_carlo", tolerance=0.02), model.infer(method="exact")
+    assert abs(result.log_partition - exact.log_partition) < 4 * result.log_partition_error
+    scores = (result.marginals - exact.marginals) / result.standard_errors
+    assert 0.8 < np.sqrt(np.mean(scores**2)) < 1.35
+
+
+def test_finds_a_mode_that_cooling_from_the_uniform_law_misses():
+    # A tight block orders first, upwards; a loose one later makes downwards far more probable.
+    tight, loose, between = 60, 300, 0.02
+    is_loose = np.arange(tight + loose) >= tight
+    edges = np.transpose(np.triu_indices(tight + loose, 1))
+    kinds = is_loose[edges].sum(axis=1)
+    couplings = np.array([1.0, between, 0.0])[kinds]
+    model = ir.IsingModel(edges[kinds < 2], couplings[kinds < 2], np.where(is_loose, -2.0, 5.0))
+    pulls = np.array([-2.0 - between * tight, -2.0 + between * tight])
+    modes = (
+        tight * (tight - 1) / 2
+        + 5.0 * tight * np.array([-1, 1])
+        + loose * np.log(2 * np.cosh(pulls))
+    )
+    result = model.infer(method="monte_carlo", tolerance=0.01)
+    assert modes[0] > modes[1] + 20
+    assert result.log_partition == pytest.approx(modes[0], abs=0.2)
+    assert result.marginals.max() < 0.01

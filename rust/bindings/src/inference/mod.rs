@@ -45,7 +45,7 @@ impl Settings {
             None | Some(Method::Exact) if self.0.effort >= 1.0 => 1e3 * n + 8.0 * n.exp2(),
             // Up to a few milliseconds, on a graph whose iterations one thread does alone anyway.
             Some(Method::BeliefPropagation) => {
-                (n + edges) * self.0.schedule.max_iterations as f64 / 20.0
+                (n + edges) * (self.0.schedule.max_iterations as f64 + 60.0) / 20.0
             }
             _ => f64::INFINITY,
         };

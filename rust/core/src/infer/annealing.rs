@@ -1,4 +1,4 @@
-//! Annealed importance sampling from the uniform law, with resampling.
+//! Annealed importance sampling from an independent law, with resampling.
 //!
 //! Chains live on *islands* of 64, one word of bits each, and are resampled only within their
 //! island. So the islands are independent, and their spread gives standard errors even where
@@ -10,6 +10,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::meter::Meter;
+use super::start::log_total;
 use crate::rng::{self, Stream, child_seed};
 use crate::sample::Chains;
 use crate::simd::vectorized;
@@ -28,15 +29,25 @@ pub struct Population {
     pub steps: usize,
 }
 
-/// Sets the chains to the model's law raised to the power `beta`.
-pub fn heat(chains: &mut Chains, model: &Model, beta: f64) {
-    let scaled = |parameters: &[f64]| parameters.iter().map(|p| beta * p).collect::<Vec<_>>();
-    chains.set_parameters(&scaled(model.couplings()), &scaled(model.fields()));
+impl Population {
+    /// The work that annealing took, in sweeps of one island. Weighing costs about a sweep too.
+    pub fn sweeps(&self) -> f64 {
+        (2 * self.steps * self.log_partitions.len()) as f64
+    }
+}
+
+/// Sets the chains to the law that is `beta` of the way to the model from independent spins with
+/// the fields `start`.
+pub fn heat(chains: &mut Chains, model: &Model, start: &[f64], beta: f64) {
+    let couplings: Vec<f64> = model.couplings().iter().map(|j| beta * j).collect();
+    let fields = zip(start, model.fields()).map(|(from, to)| (1.0 - beta) * from + beta * to);
+    chains.set_parameters(&couplings, &fields.collect::<Vec<_>>());
 }
 
 /// Each step raises the inverse temperature by as much as spreads the log-weights by `stride`.
 pub fn anneal(
     model: &Model,
+    start: &[f64],
     islands: usize,
     stride: f64,
     seed: u64,
@@ -44,12 +55,15 @@ pub fn anneal(
 ) -> Result<Population> {
     let n = model.variables() as f64;
     let mut chains = Chains::new(model, islands * ISLAND, child_seed(seed, 0))?;
-    let mut log_partitions = vec![n * std::f64::consts::LN_2; islands];
+    let mut log_partitions = vec![start.iter().copied().map(log_total).sum(); islands];
+    let gained: Vec<f64> = zip(model.fields(), start).map(|(to, from)| to - from).collect();
+    heat(&mut chains, model, start, 0.0);
+    chains.sweep(1, meter.control)?;
     let mut weights = vec![[1.0 / ISLAND as f64; ISLAND]; islands];
     let (mut beta, mut steps, mut rng) = (0.0f64, 0, rng::stream(seed, 1));
     meter.begin("Annealing", 1000);
     while beta < 1.0 {
-        let exponents = chains.log_weights(model.couplings(), model.fields());
+        let exponents = chains.log_weights(model.couplings(), &gained);
         let exponents = exponents.as_chunks::<ISLAND>().0;
         let variance = zip(exponents, &weights).map(variance).sum::<f64>() / islands as f64;
         // In equilibrium the spread stays below √n / β. A frozen system has none, yet may still
@@ -68,7 +82,7 @@ pub fn anneal(
         if beta == 1.0 || worth < RESAMPLE_BELOW {
             resample(&mut chains, &mut weights, &mut rng)?;
         }
-        heat(&mut chains, model, beta);
+        heat(&mut chains, model, start, beta);
         chains.sweep(1, meter.control)?;
     }
     Ok(Population { chains, log_partitions, steps })

@@ -8,6 +8,8 @@ mod optimum;
 mod propagation;
 mod query;
 mod rows;
+mod start;
+mod tally;
 mod walks;
 
 pub use bounds::{Truncation, marginal_bounds};

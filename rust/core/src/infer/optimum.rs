@@ -74,7 +74,7 @@ fn search(model: &Model, settings: &Settings, control: &Control) -> Result<Vec<i
     control.begin("Annealing", TEMPERATURES as u64);
     for step in 1..=TEMPERATURES {
         let beta = 0.3 * 50f64.powf(step as f64 / TEMPERATURES as f64) / typical_pull;
-        heat(&mut chains, model, beta);
+        heat(&mut chains, model, &vec![0.0; n], beta);
         chains.sweep(sweeps, control)?;
         control.advance(1)?;
     }

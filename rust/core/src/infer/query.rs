@@ -39,7 +39,7 @@ impl Settings {
 
     /// The error that is asked of log Z. At equal work per variable it grows as √n.
     pub(super) fn partition_tolerance(&self, model: &Model) -> f64 {
-        self.tolerance * ((model.variables() as f64).sqrt() / 4.0).max(2.0)
+        self.tolerance * ((model.variables() as f64).sqrt() / 4.0).max(10.0)
     }
 
     /// The junction tree, if this is a case for exact inference.

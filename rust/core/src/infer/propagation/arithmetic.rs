@@ -11,9 +11,9 @@ pub trait Arithmetic {
 
     /// The message e^(field · x).
     fn from_field(field: f64) -> f64;
-    fn to_field(message: f64) -> f64;
-    /// P(+1).
-    fn probability(message: f64) -> f64;
+    /// The probabilities with these weights, and the log of the total weight.
+    fn normalise<const N: usize>(weights: [f64; N]) -> ([f64; N], f64);
+    fn over(a: f64, b: f64) -> f64;
     fn times(a: f64, b: f64) -> f64;
     /// What a variable with this `belief` sends along an edge on which it received `back`.
     /// `link` is `from_field(-J)`.
@@ -26,10 +26,11 @@ pub trait Arithmetic {
 
 /// Whether no product that [`Odds`] forms can leave the range of floating point.
 pub fn fits_odds(model: &Model) -> bool {
-    let reach =
-        |v: usize| model.fields()[v].abs() + model.neighbours(v).map(|(_, j)| j.abs()).sum::<f64>();
-    model.couplings().iter().all(|j| j.abs() <= 50.0)
-        && (0..model.variables()).all(|v| reach(v) <= 150.0)
+    let mut reach: Vec<f64> = model.fields().iter().map(|field| field.abs()).collect();
+    for (ends, coupling) in std::iter::zip(model.edges(), model.couplings()) {
+        ends.iter().for_each(|&end| reach[end as usize] += coupling.abs());
+    }
+    model.couplings().iter().all(|j| j.abs() <= 50.0) && reach.iter().all(|&sum| sum <= 150.0)
 }
 
 pub struct Odds;
@@ -47,12 +48,15 @@ impl Arithmetic for Odds {
         (2.0 * field).exp()
     }
 
-    fn to_field(message: f64) -> f64 {
-        0.5 * message.ln()
+    #[inline(always)]
+    fn normalise<const N: usize>(weights: [f64; N]) -> ([f64; N], f64) {
+        let total: f64 = weights.iter().sum();
+        (weights.map(|weight| weight / total), total.ln())
     }
 
-    fn probability(message: f64) -> f64 {
-        message / (1.0 + message)
+    #[inline(always)]
+    fn over(a: f64, b: f64) -> f64 {
+        a / b
     }
 
     #[inline(always)]
@@ -93,12 +97,14 @@ impl Arithmetic for LogOdds {
         2.0 * field
     }
 
-    fn to_field(message: f64) -> f64 {
-        0.5 * message
+    fn normalise<const N: usize>(logs: [f64; N]) -> ([f64; N], f64) {
+        let top = logs.into_iter().fold(f64::MIN, f64::max);
+        let (probabilities, log_total) = Odds::normalise(logs.map(|log| (log - top).exp()));
+        (probabilities, top + log_total)
     }
 
-    fn probability(message: f64) -> f64 {
-        1.0 / (1.0 + (-message).exp())
+    fn over(a: f64, b: f64) -> f64 {
+        a - b
     }
 
     #[inline(always)]

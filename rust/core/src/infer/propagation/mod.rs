@@ -56,8 +56,7 @@ pub fn propagate(
         meter.begin("Propagating beliefs", 0);
         let step = || meter.advance(1);
         let (messages, stopped) = iterate::<A, _>(&wiring, &wiring.own, schedule, step)?;
-        let incoming = |edge: usize| wiring.messages_into_ends(edge, &messages).map(A::to_field);
-        let (marginals, log_partition) = beliefs::bethe(model, incoming);
+        let (marginals, log_partition) = beliefs::bethe::<A>(model, &wiring, &messages);
         Ok((marginals, log_partition, stopped))
     }
     match fits_odds(model) {
@@ -94,15 +93,18 @@ fn rows_with<A: Arithmetic>(
     let unconverged = bands.map(|(band, mut beliefs)| {
         let rows = beliefs.nrows();
         let spin = |v, lane: usize| spin(v, band * LANES + lane.min(rows - 1));
-        let choose =
-            |v, lane, [down, up]: [f64; 2], free| [down, free, up][(spin(v, lane) + 1) as usize];
-        let own = |v: usize| Lanes::from_fn(|lane| choose(v, lane, A::FIXED, free[v]));
+        let factor =
+            |v: usize, lane| [A::FIXED[0], free[v], A::FIXED[1]][(spin(v, lane) + 1) as usize];
+        let own = |v: usize| Lanes::from_fn(|lane| factor(v, lane));
         let own: Vec<Lanes> = (0..model.variables()).map(own).collect();
         let (messages, stopped) = iterate::<A, _>(&wiring, &own, schedule, || control.check())?;
         for (v, mut column) in beliefs.columns_mut().into_iter().enumerate() {
             let total = iterate::belief::<A, _>(&wiring, v, own[v], &messages);
             for (lane, cell) in column.iter_mut().enumerate() {
-                *cell = choose(v, lane, [0.0, 1.0], A::probability(total.0[lane]));
+                *cell = match spin(v, lane) {
+                    0 => A::normalise([A::NEUTRAL, total.0[lane]]).0[1],
+                    spin => f64::from(spin > 0),
+                };
             }
         }
         control.advance(rows as u64).map(|()| if stopped.converged { 0 } else { rows })

@@ -4,58 +4,85 @@ use std::iter::zip;
 
 use super::arithmetic::Arithmetic;
 use super::iterate::{LANES, Lanes, Wiring};
+use crate::graph::Adjacency;
 use crate::{Model, Result, require};
 
 /// Variables are grouped by degree. A lane with an edge too few talks to itself, neutrally.
 pub struct AcrossVariables {
     starts: Vec<u32>,
     /// Where each incoming message is stored, counted in lanes.
-    sources: Vec<[u32; LANES]>,
+    sources: Vec<u32>,
     links: Vec<Lanes>,
     /// For each edge, where the messages that its lower and its higher end send are stored.
     places: Vec<[u32; 2]>,
+    /// Each variable's group and lane, counted in lanes.
+    pub ranks: Vec<u32>,
     pub own: Vec<Lanes>,
 }
 
 impl AcrossVariables {
     pub fn new<A: Arithmetic>(model: &Model) -> Result<Self> {
-        let graph = model.graph();
-        let mut order: Vec<usize> = (0..graph.nodes()).filter(|&v| graph.degree(v) > 0).collect();
-        order.sort_by_cached_key(|&v| graph.degree(v) as u32);
-        let (mut starts, mut own) = (vec![0], Vec::new());
-        let (mut places, mut slots) = (vec![[0; 2]; model.edges().len()], 0);
-        for group in order.chunks(LANES) {
-            for (lane, &v) in group.iter().enumerate() {
-                for (k, (&other, &edge)) in zip(graph.neighbours(v), graph.edge_ids(v)).enumerate()
-                {
-                    let place = (slots + k) * LANES + lane;
-                    places[edge as usize][usize::from(v > other as usize)] = place as u32;
-                }
-            }
-            slots += graph.degree(group[group.len() - 1]);
-            starts.push(slots as u32);
-            let field = |lane| group.get(lane).map_or(0.0, |&v: &usize| model.fields()[v]);
-            own.push(Lanes::from_fn(|lane| A::from_field(field(lane))));
+        let (graph, n) = (model.graph(), model.variables());
+        let ranks = ranks_by_degree(graph);
+        let mut starts = vec![0; n.div_ceil(LANES) + 1];
+        let mut own = vec![Lanes([A::NEUTRAL; LANES]); n.div_ceil(LANES)];
+        for (v, rank) in ranks.iter().map(|&rank| rank as usize).enumerate() {
+            own[rank / LANES].0[rank % LANES] = A::from_field(model.fields()[v]);
+            starts[rank / LANES + 1] = starts[rank / LANES + 1].max(graph.degree(v) as u32);
         }
+        (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
+        let slots = starts[own.len()] as usize;
         require!(u32::try_from(slots * LANES).is_ok(), "the graph is too large");
-        let itself = |slot| std::array::from_fn(|lane| (slot * LANES + lane) as u32);
-        let mut sources: Vec<[u32; LANES]> = (0..slots).map(itself).collect();
-        let mut links = vec![Lanes([A::NEUTRAL; LANES]); slots];
-        for (&[low, high], &coupling) in zip(&places, model.couplings()) {
-            let link = A::from_field(-coupling);
-            for (place, source) in [(low as usize, high), (high as usize, low)] {
-                sources[place / LANES][place % LANES] = source;
-                links[place / LANES].0[place % LANES] = link;
+
+        let lanes = LANES as u32;
+        let first_place = |&rank: &u32| starts[rank as usize / LANES] * lanes + rank % lanes;
+        let mut next: Vec<u32> = ranks.iter().map(first_place).collect();
+        let mut take = |v: u32| {
+            next[v as usize] += lanes;
+            next[v as usize] - lanes
+        };
+        let places: Vec<[u32; 2]> =
+            model.edges().iter().map(|&[i, j]| [take(i), take(j)]).collect();
+        let wire = || {
+            let mut sources: Vec<u32> = (0..(slots * LANES) as u32).collect();
+            for &[low, high] in &places {
+                (sources[low as usize], sources[high as usize]) = (high, low);
             }
-        }
-        Ok(Self { starts, sources, links, places, own })
+            sources
+        };
+        let link = || {
+            let mut links = vec![Lanes([A::NEUTRAL; LANES]); slots];
+            let cells: &mut [f64] = bytemuck::must_cast_slice_mut(&mut links);
+            for (&[low, high], &coupling) in zip(&places, model.couplings()) {
+                let link = A::from_field(-coupling);
+                (cells[low as usize], cells[high as usize]) = (link, link);
+            }
+            links
+        };
+        let (sources, links) = rayon::join(wire, link);
+        Ok(Self { starts, sources, links, places, ranks, own })
     }
 
-    /// What an edge's lower end and its higher end receive along it.
-    pub fn messages_into_ends(&self, edge: usize, messages: &[Lanes]) -> [f64; 2] {
+    /// What an edge's lower end and its higher end receive along it, and its link.
+    #[inline]
+    pub fn edge(&self, edge: usize, messages: &[Lanes]) -> ([f64; 2], f64) {
+        let at = |table: &[Lanes], place: u32| bytemuck::must_cast_slice(table)[place as usize];
         let [low, high] = self.places[edge];
-        [high, low].map(|place| bytemuck::must_cast_slice(messages)[place as usize])
+        ([at(messages, high), at(messages, low)], at(&self.links, low))
     }
+}
+
+/// Each node's position in a stable sort by degree.
+fn ranks_by_degree(graph: &Adjacency) -> Vec<u32> {
+    let degrees = (0..graph.nodes()).map(|v| graph.degree(v));
+    let mut next = vec![0; degrees.clone().max().unwrap_or(0) + 2];
+    degrees.clone().for_each(|degree| next[degree + 1] += 1);
+    (1..next.len()).for_each(|degree| next[degree] += next[degree - 1]);
+    let take = |degree: usize| {
+        next[degree] += 1;
+        next[degree] - 1
+    };
+    degrees.map(take).collect()
 }
 
 impl Wiring for AcrossVariables {
@@ -66,7 +93,8 @@ impl Wiring for AcrossVariables {
 
     #[inline(always)]
     fn incoming(&self, slot: usize, messages: &[Lanes]) -> Lanes {
-        let (messages, sources) = (bytemuck::must_cast_slice(messages), &self.sources[slot]);
+        let (messages, sources) =
+            (bytemuck::must_cast_slice(messages), &self.sources.as_chunks::<LANES>().0[slot]);
         Lanes::from_fn(|lane| messages[sources[lane] as usize])
     }
 
