@@ -1,0 +1,118 @@
+"""A model or a graph as the arrays that the bounds are computed on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingrs.edges import graph_edges
+from isingrs.model import IsingModel
+from isingrs.variables import Variables
+
+
+class AssumptionError(ValueError):
+    """The model is outside the assumptions of the result that was asked for."""
+
+
+class SearchLimitError(ValueError):
+    """An exact count would take more steps than its stated limit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Edges with non-zero couplings. A bare graph has couplings of 1 and no fields."""
+
+    variables: Variables
+    edges: NDArray[np.int64]
+    couplings: NDArray[np.float64]
+    fields: NDArray[np.float64]
+
+    @classmethod
+    def of_model(cls, model: Any) -> Self:
+        """From a model, or from a fitted estimator that has one."""
+        if isinstance(model, cls):
+            return model
+        model = getattr(model, "model_", model)
+        if not isinstance(model, IsingModel):
+            raise TypeError(
+                f"expected an IsingModel or an estimator that has fitted one, not this "
+                f"{type(model).__name__}; IsingModel.random(graph, couplings) puts one on a graph"
+            )
+        kept = model.couplings != 0
+        return cls(model._variables, model.edges[kept], model.couplings[kept], model.fields)
+
+    @classmethod
+    def of_graph(cls, graph: Any) -> Self:
+        """From a networkx graph, a model or a fitted estimator."""
+        if isinstance(graph, cls | IsingModel):
+            return cls.of_model(graph)
+        fitted = hasattr(graph, "edges_")
+        variables, edges = (graph._variables, graph.edges_) if fitted else graph_edges(graph)
+        return cls(variables, edges, np.ones(len(edges)), np.zeros(variables.count))
+
+    @property
+    def size(self) -> int:
+        return self.variables.count
+
+    @property
+    def mean_degree(self) -> float:
+        return 2 * len(self.edges) / self.size
+
+    @property
+    def max_coupling(self) -> float:
+        return float(np.abs(self.couplings).max(initial=0))
+
+    @cached_property
+    def degrees(self) -> NDArray[np.int64]:
+        return np.bincount(self.edges.ravel(), minlength=self.size)
+
+    def model(self) -> IsingModel:
+        return IsingModel(self.edges, self.couplings, self.fields)
+
+    def matrix(self, values: NDArray[np.float64]) -> Any:
+        """The symmetric sparse matrix that holds one value for each edge."""
+        from scipy.sparse import csr_array
+
+        ends = self.edges.astype(np.int32)
+        places = (ends.ravel(), ends[:, ::-1].ravel())
+        return csr_array((values.repeat(2), places), shape=(self.size, self.size))
+
+    @cached_property
+    def core(self) -> NDArray[np.bool_]:
+        """Which edges remain once leaves are removed, again and again. A forest keeps none."""
+        # The XOR of a node's neighbours is, for a leaf, its one neighbour.
+        merged = np.zeros(self.size, dtype=np.int64)
+        np.bitwise_xor.at(merged, self.edges.ravel(), self.edges[:, ::-1].ravel())
+        degrees, others = self.degrees.tolist(), merged.tolist()
+        for leaf in np.flatnonzero(self.degrees == 1).tolist():
+            while degrees[leaf] == 1:
+                parent, degrees[leaf] = others[leaf], 0
+                degrees[parent] -= 1
+                others[parent] ^= leaf
+                leaf = parent
+        return (np.array(degrees)[self.edges] > 0).all(axis=1)
+
+    @cached_property
+    def independent_cycles(self) -> int:
+        """How many edges must go to leave a forest."""
+        from scipy.sparse.csgraph import connected_components
+
+        parts = connected_components(self.matrix(self.couplings), return_labels=False)
+        return int(len(self.edges) - self.size + parts)
+
+    def pair(self, i: Any, j: Any) -> tuple[int, int]:
+        first, second = self.variables.index(i), self.variables.index(j)
+        if first == second:
+            raise ValueError(f"two different variables are needed, but both are {i!r}")
+        return first, second
+
+    def require_symmetric_ferromagnet(self, result: str) -> None:
+        if (negative := self.edges[self.couplings < 0]).size:
+            fault = f"edge ({self.variables.describe(negative[0])}) is negative"
+        elif (biased := np.flatnonzero(self.fields)).size:
+            fault = f"variable {self.variables.describe(biased[:1])} has a field"
+        else:
+            return
+        raise AssumptionError(f"{result} assumes positive couplings and no fields, but {fault}")
