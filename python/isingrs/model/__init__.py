@@ -3,9 +3,10 @@
 from isingrs.model.exchange import Exchange
 from isingrs.model.queries import Queries
 from isingrs.model.sampling import Sampling
+from isingrs.model.summary import Summary
 
 
-class IsingModel(Sampling, Queries, Exchange):
+class IsingModel(Sampling, Queries, Exchange, Summary):
     """The distribution p(x) ∝ exp(Σ J_ij x_i x_j + Σ h_i x_i) over x in {-1, +1}ⁿ. Immutable.
 
     Parameters

@@ -1,0 +1,62 @@
+"""Many independent fits, spread by joblib over the back end that the user has selected."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from isingrs._runner import Progress, _Bar, thread_count
+
+_Result = TypeVar("_Result")
+
+# A batch lasts about this long: enough to hide joblib's cost, and little to finish after Ctrl-C.
+_BATCH_SECONDS = 0.05
+# Threads take only tasks in this range. Quicker ones would queue for the GIL. Slower ones fill the
+# cores by themselves, and only the calling thread's native work can be interrupted.
+_THREADED_SECONDS = (0.0005, 0.5)
+
+
+def run_tasks(
+    task: Callable[[int, int | None], _Result],
+    count: int,
+    stage: str,
+    n_jobs: int | None,
+    progress: Progress,
+) -> Iterator[_Result]:
+    """Yield ``task(index, threads)`` for each index in order.
+
+    ``threads`` is the ``n_jobs`` for native calls. Calls with the same value share one pool, so
+    the cores are never oversubscribed.
+    """
+    from joblib import Parallel, delayed, parallel
+
+    backend, selected = parallel.get_active_backend(prefer="threads")
+    is_local = getattr(backend, "uses_threads", False)
+    threads = thread_count(n_jobs)
+    bar = _Bar(forced=progress is True)
+    try:
+        start = time.perf_counter()
+        first = task(0, threads)
+        seconds = time.perf_counter() - start
+        yield first
+        if is_local:
+            workers = threads if _THREADED_SECONDS[0] < seconds < _THREADED_SECONDS[1] else 1
+        else:
+            workers = backend.effective_n_jobs(n_jobs or selected or -1)
+        size = max(1, min(int(_BATCH_SECONDS / max(seconds, 1e-6)), count // (4 * workers)))
+        batches = (range(k, min(k + size, count)) for k in range(1, count, size))
+        jobs = (delayed(_batch)(task, batch, threads if is_local else None) for batch in batches)
+        streamed = "generator" if backend.supports_return_generator else "list"
+        done = 1
+        for results in Parallel(workers, prefer="threads", return_as=streamed)(jobs):
+            yield from results
+            done += len(results)
+            if progress:
+                bar.show(stage, done, count)
+    finally:
+        bar.close()
+
+
+def _batch(
+    task: Callable[[int, int | None], _Result], indices: range, threads: int | None
+) -> list[_Result]:
+    return [task(index, threads) for index in indices]

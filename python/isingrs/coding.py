@@ -1,0 +1,54 @@
+"""The two ways to write a model's parameters, and the tables that state which one they use."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingrs._frames import data_frame
+from isingrs._parameters import check_choice
+from isingrs.variables import Variables
+
+
+@dataclass(frozen=True)
+class Coding:
+    """What a coding calls its parameters, and its edge parameter for J = 1."""
+
+    description: str
+    edge: str
+    node: str
+    scale: float
+
+    def node_values(self, fields: Any, expected_influence: Any) -> Any:
+        """Its node parameters, from h and the sum of each variable's J."""
+        return fields if self is SPIN else 2 * (fields - expected_influence)
+
+    def table(self, columns: dict[str, Any], backend: str | None) -> Any:
+        rows = len(next(iter(columns.values())))
+        return data_frame(columns | {"coding": np.full(rows, self.description)}, backend)
+
+
+SPIN = Coding("spin (-1/+1)", "coupling", "field", 1.0)
+_CODINGS = {"spin": SPIN, "binary": Coding("binary (0/1)", "weight", "threshold", 4.0)}
+
+
+def read_coding(name: str) -> Coding:
+    return _CODINGS[check_choice("coding", name, _CODINGS)]
+
+
+def label_column(variables: Variables, indices: NDArray[np.integer]) -> Any:
+    """The variables' names, as text unless they are all integers."""
+    if variables.names is None:
+        return indices
+    if all(isinstance(name, int) for name in variables.names):
+        return np.array(variables.names)[indices]
+    return np.array([str(name) for name in variables.names])[indices]
+
+
+def edge_columns(variables: Variables, edges: NDArray[np.int64]) -> dict[str, Any]:
+    return dict(zip(("source", "target"), label_column(variables, edges.T), strict=True))
+
+
+def node_column(variables: Variables) -> dict[str, Any]:
+    return {"variable": label_column(variables, np.arange(variables.count))}

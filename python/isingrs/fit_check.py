@@ -1,0 +1,232 @@
+"""Whether a model's samples look like the data."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isingrs._frames import data_frame
+from isingrs._notebook import card
+from isingrs._parameters import Seed, check_integer, generator
+from isingrs._runner import Progress
+from isingrs._tasks import run_tasks
+from isingrs.model import IsingModel
+from isingrs.rows import bands, histogram, reweighted, row_counts
+from isingrs.samples import PackedSamples, read_as_fitted
+from isingrs.simulation import Simulator
+from isingrs.variables import Variables
+
+STATISTICS = ("means", "pairs", "triples", "active")
+# A simulated table has at most this many rows; its noise is then scaled to the data's size.
+_MAX_ROWS = 100_000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Agreement:
+    """One kind of statistic, in the data and under the model.
+
+    Attributes
+    ----------
+    index : ndarray of shape (t, k), or (t,)
+        The variables of each statistic, or the number of active variables that it is the share of.
+    data, model : ndarray of shape (t,)
+    noise : ndarray of shape (t,)
+        The standard deviation of ``data - model`` if the data were new samples of the model.
+    """
+
+    index: NDArray[np.int64]
+    data: NDArray[np.float64]
+    model: NDArray[np.float64]
+    noise: NDArray[np.float64]
+
+    @property
+    def error(self) -> float:
+        """The root mean square of ``data - model``."""
+        return _root_mean_square(self.data - self.model)
+
+    @property
+    def expected_error(self) -> float:
+        """What sampling noise alone makes of `error`."""
+        return _root_mean_square(self.noise)
+
+    @property
+    def ratio(self) -> float:
+        """`error` over `expected_error`: about 1 or less for a model that fits."""
+        if self.expected_error:
+            return self.error / self.expected_error
+        return math.inf if self.error else 0.0
+
+    def __repr__(self) -> str:
+        return (
+            f"<Agreement: {len(self.data):,} statistics, error {self.error:.2g}, "
+            f"{self.ratio:.2f} times the sampling noise>"
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FitCheck:
+    """The result of `check_fit`. All moments are of -1/+1 spins.
+
+    Attributes
+    ----------
+    means : Agreement
+    pairs, triples : Agreement
+        Connected correlations: the mean of the product of two or three centred spins.
+    active : Agreement
+        The share of rows with 0, 1, 2, ... variables at +1.
+    """
+
+    means: Agreement
+    pairs: Agreement
+    triples: Agreement
+    active: Agreement
+
+    def table(self, *, backend: str | None = None) -> Any:
+        """A data frame with one row for each kind of statistic."""
+        return data_frame(self._columns(), backend)
+
+    def _columns(self) -> dict[str, Any]:
+        parts = [getattr(self, name) for name in STATISTICS]
+        columns = {"statistic": list(STATISTICS), "count": [len(part.data) for part in parts]}
+        names = ("error", "expected_error", "ratio")
+        return columns | {name: [getattr(part, name) for part in parts] for name in names}
+
+    def __repr__(self) -> str:
+        ratios = ", ".join(f"{name} {getattr(self, name).ratio:.2f}" for name in STATISTICS)
+        return f"<FitCheck: error over sampling noise in {ratios}>"
+
+    def _repr_html_(self) -> str:
+        return card("FitCheck", self._columns(), "A model that fits has ratios of about 1 or less.")
+
+
+def check_fit(
+    model: Any,
+    X: Any,
+    *,
+    n_tables: int = 20,
+    max_tuples: int = 5000,
+    sample_weight: ArrayLike | None = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: Progress = "auto",
+) -> FitCheck:
+    """Compare the data with tables drawn from the model, which get the data's size and gaps.
+
+    Parameters
+    ----------
+    model : IsingModel or fitted estimator
+    X : table of shape (n_samples, n_variables)
+    n_tables : int
+        How many tables to draw.
+    max_tuples : int
+        If there are more pairs, or triples, this many are compared: half of them connected in the
+        model's graph, the others chosen at random.
+    sample_weight : array of shape (n_samples,), optional
+    seed : int, numpy.random.Generator or None
+    n_jobs : int, optional
+    progress : bool or "auto"
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> from isingrs.fit_check import check_fit
+    >>> truth = ir.IsingModel.random(ir.graphs.lattice(4), 0.4)
+    >>> X = truth.sample(2000, seed=0)
+    >>> check_fit(truth, X, seed=1).pairs.ratio < 2 < check_fit(ir.ChowLiu().fit(X), X).pairs.ratio
+    True
+    """
+    model = fitted_model(model)
+    n_tables = check_integer("n_tables", n_tables, 2)
+    max_tuples, rng = check_integer("max_tuples", max_tuples, 1), generator(seed)
+    samples = read_as_fitted(X, model._variables, sample_weight=sample_weight, n_jobs=n_jobs)
+    distinct, counts = histogram(samples)
+    total = counts.sum()
+    sizes = counts if total <= _MAX_ROWS else rng.multinomial(_MAX_ROWS, counts / total)
+    tuples = [np.arange(model.n_variables)[:, None]]
+    tuples += [_choose_tuples(model, order, max_tuples, rng) for order in (2, 3)]
+    task = _Replicate(Simulator.like(model, distinct, sizes), tuples, rng.integers(2**63))
+    replicates = zip(*run_tasks(task, n_tables, "simulating", n_jobs, progress), strict=True)
+    observed = _statistics(reweighted(distinct, counts, n_jobs), tuples)
+    spread = math.sqrt(sizes.sum() / total + 1 / n_tables)
+    indices = [*tuples, np.arange(model.n_variables + 1)]
+    parts = []
+    for index, data, drawn in zip(indices, observed, map(np.array, replicates), strict=True):
+        known = ~np.isnan(data + drawn.sum(axis=0))
+        noise = spread * drawn.std(axis=0, ddof=1)
+        parts.append(Agreement(index[known], data[known], drawn.mean(axis=0)[known], noise[known]))
+    return FitCheck(*parts)
+
+
+def fitted_model(source: Any) -> IsingModel:
+    model = getattr(source, "model_", source)
+    if not isinstance(model, IsingModel):
+        raise TypeError(
+            f"expected an IsingModel or a fitted estimator with model_, not {type(source).__name__}"
+        )
+    return model
+
+
+@dataclass(frozen=True)
+class _Replicate:
+    simulate: Simulator
+    tuples: list[NDArray[np.int64]]
+    seed: int
+
+    def __call__(self, index: int, n_jobs: int | None) -> list[NDArray[np.float64]]:
+        rng = np.random.default_rng([self.seed, index])
+        return _statistics(self.simulate(rng, n_jobs), self.tuples)
+
+
+def _statistics(samples: PackedSamples, tuples: list[Any]) -> list[NDArray[np.float64]]:
+    active = np.concatenate(
+        [(spins > 0).sum(axis=1, dtype=np.int32) for _, spins in bands(samples)]
+    )
+    shares = np.bincount(active, row_counts(samples), samples.shape[1] + 1) / samples._native.total
+    # The tuples are indices, even where the names are integers.
+    by_index = PackedSamples._wrap(samples._native, Variables(samples.shape[1]))
+    return [*(_moments(by_index.counts(chosen)) for chosen in tuples), shares]
+
+
+def _moments(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The mean of one spin or the central moment of several, by joint type; NaN without rows."""
+    order = counts.ndim - 1
+    states = np.array(list(itertools.product([-1.0, 1.0], repeat=order)))
+    cells = counts.reshape(-1, len(states))
+    totals = cells.sum(axis=1, keepdims=True)
+    shares = cells / np.where(totals, totals, np.nan)
+    means = shares @ states
+    if order == 1:
+        return means[:, 0]
+    for variable in range(order):
+        shares = shares * (states[:, variable] - means[:, [variable]])
+    return shares.sum(axis=1)
+
+
+def _choose_tuples(
+    model: IsingModel, order: int, most: int, rng: "np.random.Generator"
+) -> NDArray[np.int64]:
+    count = model.n_variables
+    if math.comb(count, order) <= most:
+        every = list(itertools.combinations(range(count), order))
+        return np.array(every, dtype=np.int64).reshape(-1, order)
+    linked = model.edges[rng.permutation(len(model.edges))[: most // 2]]
+    if order == 3:
+        linked = np.column_stack([linked, _random_neighbours(model, linked[:, 1], rng)])
+    drawn = np.sort(np.vstack([linked, rng.integers(count, size=(4 * most, order))]), axis=1)
+    drawn = drawn[np.diff(drawn, axis=1).all(axis=1)]
+    return drawn[np.sort(np.unique(drawn, axis=0, return_index=True)[1])[:most]]
+
+
+def _random_neighbours(
+    model: IsingModel, variables: NDArray[np.int64], rng: "np.random.Generator"
+) -> NDArray[np.int64]:
+    arcs = np.vstack([model.edges, model.edges[:, ::-1]])
+    tails, heads = arcs[np.argsort(arcs[:, 0], kind="stable")].T
+    return heads[rng.integers(tails.searchsorted(variables), tails.searchsorted(variables + 1))]
+
+
+def _root_mean_square(values: NDArray[np.float64]) -> float:
+    return math.sqrt(np.square(values).sum() / max(len(values), 1))

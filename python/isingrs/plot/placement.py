@@ -1,0 +1,222 @@
+"""Where the variables of a graph are drawn."""
+
+import math
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingrs.edges import graph_edges
+from isingrs.variables import Variables, listing
+
+# Up to this size, a component's layout is refined against the distances of all its pairs.
+_MAX_REFINED = 1200
+_PIVOTS = 30
+# The least distance between variables, where a typical edge has length 1.
+_CLEARANCE = 0.75
+
+
+def layout(*models: Any) -> dict[Hashable, tuple[float, float]]:
+    """Positions that suit all the given networks at once. They involve no randomness.
+
+    Strongly coupled variables lie close, and each connected component has its own place.
+
+    Parameters
+    ----------
+    *models : IsingModel, fitted estimator or networkx graph
+        On the same variables.
+
+    Returns
+    -------
+    dict from variable to (x, y)
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> before = ir.IsingModel([(0, 1)], [0.5], [0, 0, 0])
+    >>> after = ir.IsingModel([(1, 2)], [0.5], [0, 0, 0])
+    >>> list(ir.plot.layout(before, after))
+    [0, 1, 2]
+    """
+    if not models:
+        raise TypeError("layout needs at least one model")
+    graphs = [weighted_graph(model) for model in models]
+    variables = graphs[0][0]
+    edges = np.vstack([renumbered(own, pairs, variables) for own, pairs, _ in graphs])
+    points = arrange(variables.count, edges, np.concatenate([weights for *_, weights in graphs]))
+    return dict(zip(variables.labels, map(tuple, points.tolist()), strict=True))
+
+
+def weighted_graph(source: Any) -> tuple[Variables, NDArray[np.int64], NDArray[np.float64]]:
+    """The variables, edges and couplings; the last are 1 for a bare graph."""
+    source = getattr(source, "model_", source)
+    if hasattr(source, "couplings") and hasattr(source, "_variables"):
+        return source._variables, source.edges, source.couplings
+    if hasattr(source, "edges_"):
+        return source._variables, source.edges_, np.ones(len(source.edges_))
+    if not hasattr(source, "adjacency"):
+        raise TypeError(
+            "expected an IsingModel, a fitted estimator or a networkx graph, "
+            f"not {type(source).__name__}"
+        )
+    variables, edges = graph_edges(source)
+    return variables, edges, np.ones(len(edges))
+
+
+def renumbered(own: Variables, edges: NDArray[np.int64], target: Variables) -> NDArray[np.int64]:
+    """Edges between ``own`` variables, by the indices of ``target``, lower end first."""
+    if own.names == target.names and own.count == target.count:
+        return edges
+    return np.sort(np.array([target.index(label) for label in own.labels])[edges], axis=1)
+
+
+def read_layout(given: Any, variables: Variables) -> NDArray[np.float64]:
+    """A user's positions: a mapping from variable to (x, y), or an array of them."""
+    if isinstance(given, Mapping):
+        if absent := [label for label in variables.labels if label not in given]:
+            raise ValueError(f"the layout has no position for {listing(absent)}")
+        given = [given[label] for label in variables.labels]
+    points = np.array(given, dtype=float)
+    if points.shape != (variables.count, 2) or not np.isfinite(points).all():
+        raise ValueError(f"the layout must give {variables.count} finite positions (x, y)")
+    return points
+
+
+def arrange(count: int, edges: NDArray[np.int64], couplings: Any) -> NDArray[np.float64]:
+    """Positions of shape ``(count, 2)``. An edge may be listed several times."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    ends = tuple(edges.T.astype(np.int32))
+    upper = sparse.csr_array((abs(couplings) + 1e-12, ends), shape=(count, count))
+    graph = (upper + upper.T).tocsr()
+    if len(edges):
+        strongest = graph.max(axis=1).toarray()
+        graph.data = np.clip(np.median(strongest[strongest > 0]) / graph.data, 0.9, 4)
+    _, component = connected_components(graph, directed=False)
+    sizes = np.bincount(component)
+    order = np.lexsort((component, -sizes[component]))
+    graph = graph[order][:, order]
+    stops = np.cumsum(np.sort(sizes)[::-1]).tolist()
+    # Small parts of a huge graph are specks, which need no care.
+    speck = 3 if count <= 4 * _MAX_REFINED else 12
+    parts = [
+        _ring(stop - start)
+        if stop - start < speck
+        else _embed(graph[start:stop, start:stop], count)
+        for start, stop in zip([0, *stops], stops, strict=False)
+    ]
+    points = np.empty((count, 2))
+    points[order] = _shelve(parts)
+    return points
+
+
+def _ring(size: int) -> NDArray[np.float64]:
+    angles = np.arange(size) * 2 * np.pi / size
+    return np.column_stack([np.cos(angles), np.sin(angles)]) * max(0.55, size / 6)
+
+
+def _embed(graph: Any, total: int) -> NDArray[np.float64]:
+    """One component of a graph of ``total`` variables, at about its distances along edges."""
+    from scipy.sparse.csgraph import dijkstra
+
+    size = graph.shape[0]
+    pivots = np.linspace(0, size - 1, min(size, _PIVOTS)).astype(int)
+    squares = dijkstra(graph, indices=pivots).T ** 2
+    squares -= squares.mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    axes, spreads, _ = np.linalg.svd(squares, full_matrices=False)
+    points = axes[:, :2] * np.sqrt(spreads[:2])
+    # Variables with the same neighbours start at one point, from which nothing would part them.
+    points += np.random.default_rng(0).normal(0, 0.3 * points.std() / math.sqrt(size), (size, 2))
+    is_refined = size <= _MAX_REFINED and total <= 4 * _MAX_REFINED
+    if is_refined:
+        points = _relax(points, dijkstra(graph))
+    points -= points.mean(axis=0)
+    points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
+    width, height = np.ptp(points, axis=0)
+    points *= max(is_refined, min(math.sqrt(size / (width * height + 1e-12)), size / width))
+    points = _push_apart(points, 40 if is_refined else 3)
+    if is_refined and size <= 60 and graph.nnz <= 6 * size:
+        edges = np.column_stack(graph.nonzero())
+        points = _clear_of_edges(points, edges[edges[:, 0] < edges[:, 1]])
+    return points
+
+
+def _relax(start: NDArray[np.float64], distances: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Lower the stress Σ (|p_i - p_j| / d_ij - 1)² by majorization, from three starts if cheap."""
+    from scipy.spatial.distance import cdist
+
+    size = len(start)
+    pulls = np.divide(1, distances, out=np.zeros_like(distances), where=distances > 0)
+    inverse = np.linalg.inv(np.diag((pulls**2).sum(axis=1)) - pulls**2 + 1 / size)
+    starts = [start, *np.random.default_rng(1).normal(size=(2 * (5 < size <= 150), size, 2))]
+    results = []
+    for points in starts:
+        for _ in range(150 if size <= 300 else 50):
+            lengths = cdist(points, points)
+            ratios = np.divide(pulls, np.maximum(lengths, 1e-9, out=lengths), out=lengths)
+            before, points = (
+                points,
+                inverse @ (ratios.sum(axis=1)[:, None] * points - ratios @ points),
+            )
+            if abs(points - before).max() < 1e-3:
+                break
+        results.append((np.square(cdist(points, points) * pulls - 1).sum(), points))
+    return min(results, key=lambda result: result[0])[1]
+
+
+def _push_apart(points: NDArray[np.float64], rounds: int) -> NDArray[np.float64]:
+    from scipy.spatial import KDTree
+
+    for _ in range(rounds):
+        distances, nearest = KDTree(points).query(points, k=[2, 3])
+        overlaps = np.maximum(_CLEARANCE - distances, 0)
+        if overlaps.max() < 0.02:
+            break
+        away = (points[:, None] - points[nearest]) / np.maximum(distances, 1e-9)[..., None]
+        points = points + (away * overlaps[..., None]).sum(axis=1) / 2
+    return points
+
+
+def _clear_of_edges(points: NDArray[np.float64], edges: NDArray[np.int32]) -> NDArray[np.float64]:
+    """Move variables off the edges that pass them, which would read as their own."""
+    for _ in range(40):
+        start, along = points[edges[:, 0]], points[edges[:, 1]] - points[edges[:, 0]]
+        lengths = np.linalg.norm(along, axis=1)
+        normals = along[:, ::-1] * [-1, 1] / lengths[:, None]
+        offsets = points[:, None] - start
+        progress, aside = (
+            (offsets * along).sum(axis=2) / lengths**2,
+            (offsets * normals).sum(axis=2),
+        )
+        overlaps = np.maximum(_CLEARANCE / 2 - abs(aside), 0) * (abs(progress - 0.5) < 0.49)
+        if overlaps.max() < 0.05:
+            break
+        pushes = np.copysign(overlaps, aside) / 3
+        points = points + pushes @ normals
+        np.subtract.at(points, edges, (pushes.sum(axis=0)[:, None] * normals / 2)[:, None])
+        points = _push_apart(points, 1)
+    return points
+
+
+def _shelve(parts: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """Set the components side by side in centred rows, the first at the top."""
+    points, sizes = np.vstack(parts), np.array([len(part) for part in parts])
+    starts = sizes.cumsum() - sizes
+    low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+    boxes = high - low + 1.1
+    room = max(boxes[:, 0].max(), 1.15 * math.sqrt(boxes.prod(axis=1).sum()))
+    rows, lefts, widths, heights = [], [], [0.0], [0.0]
+    for width, height in boxes.tolist():
+        if widths[-1] + width > room:
+            widths.append(0.0)
+            heights.append(0.0)
+        rows.append(len(widths) - 1)
+        lefts.append(widths[-1])
+        widths[-1] += width
+        heights[-1] = max(heights[-1], height)
+    x = lefts + boxes[:, 0] / 2 - np.array(widths)[rows] / 2
+    y = (np.array(heights) / 2 - np.cumsum(heights))[rows]
+    return points + (np.column_stack([x, y]) - (low + high) / 2).repeat(sizes, axis=0)

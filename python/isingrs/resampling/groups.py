@@ -1,0 +1,226 @@
+"""A permutation test of the difference between two groups' networks."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingrs._notebook import edge_card
+from isingrs._parameters import Seed, check_choice, check_flag, check_integer
+from isingrs._runner import Progress
+from isingrs.coding import SPIN, edge_columns, read_coding
+from isingrs.model import IsingModel
+from isingrs.resampling.refit import Refitter, Trial, edge_keys, key_edges, values_at
+from isingrs.resampling.relabelling import Pool
+from isingrs.samples import read_as_fitted
+
+_Outcome: TypeAlias = tuple[float, float, NDArray[np.bool_], NDArray[np.bool_], bool]
+# Statistics this close to the observed one are ties, whatever the solver's rounding.
+_TIE = 1e-7
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PermutationTest:
+    """An observed statistic, and its value under each permutation."""
+
+    statistic: float
+    null: NDArray[np.float64]
+
+    @property
+    def p_value(self) -> float:
+        return float(1 + (self.null >= self.statistic - _TIE).sum()) / (1 + len(self.null))
+
+    def __repr__(self) -> str:
+        return f"<PermutationTest: statistic {self.statistic:.3g}, p = {self.p_value:.3g}>"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GroupComparison:
+    """The result of `compare_groups`. Statistics are in -1/+1 coding.
+
+    Attributes
+    ----------
+    models : pair of IsingModel
+    structure : PermutationTest
+        Of the largest difference in any one coupling.
+    global_strength : PermutationTest
+        Of the absolute difference between the groups' sums of absolute couplings.
+    edges : ndarray of shape (k, 2)
+        The pairs that are an edge in either group, sorted. All others have p = 1.
+    couplings : ndarray of shape (2, k)
+        Their couplings in each group.
+    p_values : ndarray of shape (k,)
+        For each edge's difference, corrected for the testing of all pairs.
+    uncorrected_p_values : ndarray of shape (k,)
+    n_constant_permutations : int
+        In how many permutations a group had a constant column that varies in the pooled rows.
+    paired : bool
+    correction : str
+    """
+
+    models: tuple[IsingModel, IsingModel]
+    structure: PermutationTest
+    global_strength: PermutationTest
+    edges: NDArray[np.int64]
+    couplings: NDArray[np.float64]
+    p_values: NDArray[np.float64]
+    uncorrected_p_values: NDArray[np.float64]
+    n_constant_permutations: int
+    paired: bool
+    correction: str
+
+    def edge_table(self, *, coding: str = "spin", backend: str | None = None) -> Any:
+        """A data frame of ``edges``. The options are those of `IsingModel.edge_table`."""
+        chosen = read_coding(coding)
+        first, second = chosen.scale * self.couplings
+        columns = edge_columns(self.models[0]._variables, self.edges) | {
+            f"first_{chosen.edge}": first,
+            f"second_{chosen.edge}": second,
+            "difference": first - second,
+            "p_value": self.p_values,
+            "uncorrected_p_value": self.uncorrected_p_values,
+        }
+        return chosen.table(columns, backend)
+
+    def __repr__(self) -> str:
+        return (
+            f"<GroupComparison: structure p = {self.structure.p_value:.3g}, "
+            f"global strength p = {self.global_strength.p_value:.3g}; "
+            f"{(self.p_values <= 0.05).sum():,} of {len(self.edges):,} edges differ at 5%>"
+        )
+
+    def _repr_html_(self) -> str:
+        first, second = self.couplings
+        order = np.lexsort((-abs(first - second), self.p_values))
+        columns = {"first": first, "second": second, "corrected p": self.p_values}
+        note = f"{len(self.structure.null):,} permutations. Coding: {SPIN.description}."
+        variables = self.models[0]._variables
+        return edge_card(repr(self)[1:-1], variables, self.edges, order, columns, note)
+
+
+def compare_groups(
+    estimator: Any,
+    first: Any,
+    second: Any,
+    *,
+    paired: bool = False,
+    n_permutations: int = 1000,
+    correction: str = "max",
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: Progress = "auto",
+) -> GroupComparison:
+    """Test whether two tables come from one network, by fitting many relabellings of their rows.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Fitted or not; it is left as it is.
+    first, second : table of shape (n_samples, n_variables)
+        The same variables; named columns may be in another order. For weights, pass
+        ``PackedSamples(X, sample_weight=...)``.
+    paired : bool
+        Whether row k of both tables is the same subject. Rows then swap only within pairs.
+    n_permutations : int
+    correction : {"max", "holm", "fdr"}
+        How the edges' p-values allow for testing all pairs. "max" is Westfall and Young's step-down
+        test on the largest difference. Like "holm" it bounds the chance of any false finding, but
+        it needs far fewer permutations. "fdr" is Benjamini and Hochberg's.
+    seed, n_jobs, progress
+        As in `bootstrap`.
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> from isingrs.resampling import compare_groups
+    >>> weak = ir.IsingModel([(0, 1), (1, 2)], [0.5, 0.2], [0, 0, 0]).sample(2000, seed=0)
+    >>> strong = ir.IsingModel([(0, 1), (1, 2)], [0.5, 0.6], [0, 0, 0]).sample(2000, seed=1)
+    >>> compare_groups(ir.ChowLiu(), weak, strong, n_permutations=199, seed=0)
+    <GroupComparison: structure p = 0.005, global strength p = 0.005; 1 of 2 edges differ at 5%>
+    """
+    paired = check_flag("paired", paired)
+    n_permutations = check_integer("n_permutations", n_permutations, 1)
+    check_choice("correction", correction, ("max", "holm", "fdr"))
+    refitter = Refitter(estimator, seed, n_jobs, progress)
+    upper = refitter.read(first)
+    lower = read_as_fitted(
+        second, upper._variables, reader="the first group's model", n_jobs=refitter.n_jobs
+    )
+    pool = Pool(upper, lower, paired)
+    models = refitter.fit(upper), refitter.fit(lower)
+    keys = np.union1d(*(edge_keys(model.edges) for model in models))
+    couplings = np.array([values_at(edge_keys(m.edges), m.couplings, keys) for m in models])
+    gaps = abs(couplings[0] - couplings[1])
+    rising = np.argsort(gaps, kind="stable")
+
+    job = partial(_permute, pool, keys[rising], gaps[rising])
+    largest, strengths, turned = [], [], 0
+    exceeded = np.ones((2, len(keys)))
+    for top, strength, own, stepped, constant in refitter.repeat(job, n_permutations, "permuting"):
+        largest.append(top)
+        strengths.append(strength)
+        exceeded[:, rising] += own, stepped
+        turned += constant
+    uncorrected, stepped_p = exceeded / (n_permutations + 1)
+    if correction == "max":
+        corrected = _accumulated(np.maximum.accumulate, stepped_p, rising[::-1])
+    else:
+        corrected = _corrected(uncorrected, correction, math.comb(upper.shape[1], 2))
+    return GroupComparison(
+        models,
+        PermutationTest(float(gaps.max(initial=0)), np.array(largest)),
+        PermutationTest(_strength_gap(*couplings), np.array(strengths)),
+        key_edges(keys),
+        couplings,
+        corrected,
+        uncorrected,
+        turned,
+        paired,
+        correction,
+    )
+
+
+def _permute(
+    pool: Pool, keys: NDArray[np.int64], observed: NDArray[np.float64], trial: Trial
+) -> _Outcome:
+    """``keys`` are the tested edges, in the rising order of their ``observed`` differences."""
+    a, b = map(trial.fit, pool.relabel(trial.rng, trial.n_jobs))
+    found = np.union1d(a.keys, b.keys)
+    gaps = abs(values_at(a.keys, a.couplings, found) - values_at(b.keys, b.couplings, found))
+    tested = values_at(found, gaps, keys)
+    untested = gaps[~np.isin(found, keys, assume_unique=True)].max(initial=0)
+    # An edge competes with all pairs but those whose observed difference is larger.
+    rivals = np.maximum(np.maximum.accumulate(tested), untested)
+    return (
+        gaps.max(initial=0),
+        _strength_gap(a.couplings, b.couplings),
+        tested >= observed - _TIE,
+        rivals >= observed - _TIE,
+        max(len(a.constant), len(b.constant)) > pool.n_constant,
+    )
+
+
+def _strength_gap(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
+    return float(abs(abs(first).sum() - abs(second).sum()))
+
+
+def _corrected(p: NDArray[np.float64], correction: str, tests: int) -> NDArray[np.float64]:
+    """Holm's or Benjamini and Hochberg's, among ``tests`` of which the others have p = 1."""
+    order = np.argsort(p, kind="stable")
+    ranks = np.argsort(order)
+    if correction == "holm":
+        return _accumulated(np.maximum.accumulate, p * (tests - ranks), order)
+    return _accumulated(np.minimum.accumulate, p * tests / (ranks + 1), order[::-1])
+
+
+def _accumulated(
+    accumulate: Callable[[Any], Any], p: NDArray[np.float64], order: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """Make p-values monotone along ``order``, and at most 1."""
+    monotone = np.empty_like(p)
+    monotone[order] = accumulate(p[order])
+    return np.minimum(monotone, 1)

@@ -1,0 +1,120 @@
+"""Ways to draw a table like the data. Those that reuse its rows only change their weights."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingrs.rows import constant_columns, distinct_rows, reweighted, row_counts, word_bits
+from isingrs.samples import PackedSamples
+
+# Up to this mean count per distinct row, drawing row by row beats drawing pattern by pattern.
+_FEW_COPIES = 8
+_MAX_SUBSET_TOTAL = 10**9
+_PROBED_COLUMNS = 32
+
+
+def subset(counts: NDArray[np.int64], size: int, rng: "np.random.Generator") -> NDArray[np.int64]:
+    """The counts of ``size`` rows drawn without replacement."""
+    total = counts.sum()
+    if total >= _MAX_SUBSET_TOTAL:
+        raise ValueError(f"the weights sum to {total:,}; the limit here is {_MAX_SUBSET_TOTAL:,}")
+    if total <= _FEW_COPIES * len(counts):
+        return rng.multivariate_hypergeometric(counts, size, method="count")
+    return rng.multivariate_hypergeometric(counts, size)
+
+
+class Rows:
+    """Rows drawn independently, with replacement."""
+
+    def __init__(self, distinct: PackedSamples, counts: NDArray[np.int64]) -> None:
+        self._distinct, self._total = distinct, int(counts.sum())
+        self._shares = counts / self._total
+        is_flat = self._total <= _FEW_COPIES * len(counts)
+        self._patterns = np.arange(len(counts)).repeat(counts) if is_flat else None
+
+    def __call__(self, rng: "np.random.Generator", n_jobs: int | None) -> PackedSamples:
+        if self._patterns is None:
+            counts = rng.multinomial(self._total, self._shares)
+        else:
+            drawn = self._patterns[rng.integers(self._total, size=self._total)]
+            counts = np.bincount(drawn, minlength=len(self._distinct))
+        return reweighted(self._distinct, counts, n_jobs)
+
+
+@dataclass(frozen=True)
+class Halves:
+    """Half of the rows, without replacement.
+
+    A half's estimate scatters about the whole's as the whole's does about the truth. And since no
+    row repeats, tests within a half keep their null distribution.
+    """
+
+    distinct: PackedSamples
+    counts: NDArray[np.int64]
+
+    def __call__(self, rng: "np.random.Generator", n_jobs: int | None) -> PackedSamples:
+        kept = subset(self.counts, max(2, self.counts.sum() // 2), rng)
+        return reweighted(self.distinct, kept, n_jobs)
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Runs of consecutive rows, which may wrap around the end.
+
+    They are drawn with replacement, or with ``halves`` are half of a partition into runs.
+    """
+
+    distinct: PackedSamples
+    series: NDArray[np.intp]
+    length: int
+    halves: bool
+
+    @classmethod
+    def of(cls, samples: PackedSamples, length: int | None, halves: bool) -> "Blocks":
+        distinct, patterns = distinct_rows(samples)
+        series = patterns.repeat(row_counts(samples))
+        return cls(distinct, series, length or _block_length(distinct, series), halves)
+
+    def __call__(self, rng: "np.random.Generator", n_jobs: int | None) -> PackedSamples:
+        total = len(self.series)
+        size = max(2, total // 2) if self.halves else total
+        runs = -(-size // self.length)
+        while True:
+            if self.halves:
+                slots = rng.choice(total // self.length, runs, replace=False)
+                starts = rng.integers(total) + self.length * slots
+            else:
+                starts = rng.integers(total, size=runs)
+            times = np.add.outer(starts, np.arange(self.length)).ravel()[:size]
+            drawn = self.series.take(times, mode="wrap")
+            counts = np.bincount(drawn, minlength=len(self.distinct))
+            # Empty rows keep their place in time, so a draw can consist of them.
+            if (samples := reweighted(self.distinct, counts, n_jobs))._native.occupied() >= 2:
+                return samples
+
+
+def _block_length(distinct: PackedSamples, series: NDArray[np.intp]) -> int:
+    """The length that best estimates the variance of a mean, for the slowest column probed.
+
+    With autocorrelations ρ, that is (1.5 m)^(1/3) (Σ |k| ρ_k / Σ ρ_k)^(2/3). The sums run to
+    twice the first lag at which ρ is lost in noise.
+    """
+    from scipy import fft
+
+    total, longest = len(series), 1.0
+    varying = np.delete(np.arange(distinct.shape[1]), constant_columns(distinct))
+    probed = varying[:: max(1, math.ceil(len(varying) / _PROBED_COLUMNS))]
+    values, mask = distinct._native.words()
+    size = fft.next_fast_len(2 * total, real=True)
+    for column in probed:
+        is_seen = np.ones(total, bool) if mask is None else word_bits(mask[column])[series]
+        is_up = word_bits(values[column])[series]
+        centred = is_up - is_seen * (is_up.sum() / max(is_seen.sum(), 1))
+        covariances = fft.irfft(abs(fft.rfft(centred, size)) ** 2, size)[:total]
+        correlations = abs(covariances[1:]) / max(covariances[0], 1e-9)
+        kept = correlations[: 2 * np.argmax(correlations < 2 / math.sqrt(total))]
+        memory = 2 * (kept @ np.arange(1, len(kept) + 1)) / (1 + 2 * kept.sum())
+        longest = max(longest, (1.5 * total * memory**2) ** (1 / 3))
+    return max(1, min(math.ceil(longest), total // 10))
