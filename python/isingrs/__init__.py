@@ -13,7 +13,7 @@ from isingrs.model.report import SamplingReport
 from isingrs.samples import PackedSamples
 
 if TYPE_CHECKING:
-    from isingrs import plot
+    from isingrs import cluster, plot
     from isingrs.estimators.base import ConstantColumnWarning
     from isingrs.estimators.chow_liu import ChowLiu
     from isingrs.estimators.cmit import CMIT
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from isingrs.estimators.sparse_ising import SparseIsing
 
 # These import scikit-learn, SciPy or matplotlib, which take a second, so they load on first use.
-_LAZY_MODULES = ("plot",)
+_LAZY_MODULES = ("cluster", "plot")
 _LAZY_NAMES = {
     "CMIT": "estimators.cmit",
     "ChowLiu": "estimators.chow_liu",
@@ -62,6 +62,7 @@ __all__ = [
     "SamplingReport",
     "SparseIsing",
     "__version__",
+    "cluster",
     "compare_graphs",
     "graphs",
     "plot",

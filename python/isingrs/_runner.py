@@ -3,8 +3,9 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
@@ -12,6 +13,11 @@ from isingrs import _core
 from isingrs._parameters import check_integer
 
 Progress: TypeAlias = bool | Literal["auto"]
+
+#: Opens the cluster that native work is sent to, if there is one.
+open_cluster: ContextVar[Callable[[], AbstractContextManager[object]]] = ContextVar(
+    "open_cluster", default=nullcontext
+)
 
 _MAX_THREADS = 1024
 _QUIET_SECONDS = 1.0
@@ -24,7 +30,8 @@ def running(n_jobs: int | None = None, progress: Progress = "auto") -> Iterator[
         raise ValueError(f"progress must be True, False or 'auto', not {progress!r}")
     bar = _Bar(forced=progress is True)
     try:
-        yield _core.Runner(thread_count(n_jobs), bar.show if progress else None)
+        with open_cluster.get()() as cluster:
+            yield _core.Runner(thread_count(n_jobs), bar.show if progress else None, cluster)
     finally:
         bar.close()
 

@@ -33,8 +33,17 @@ def edge_array(edges: Any, variables: Variables) -> NDArray[np.int64]:
 
 def sorted_edges(edges: NDArray[np.int64]) -> NDArray[np.int64]:
     """The distinct edges, each with its lower end first, in rising order."""
-    low, high = np.sort(edges, axis=1).T
-    return np.stack(np.divmod(np.unique(low << 32 | high), 1 << 32), axis=1)
+    return keyed_edges(edge_keys(edges))
+
+
+def edge_keys(edges: NDArray[np.int64]) -> NDArray[np.int64]:
+    """One number for each distinct edge, rising."""
+    keys = np.sort(np.minimum(*edges.T) << 32 | np.maximum(*edges.T))
+    return keys[np.diff(keys, prepend=-1) != 0]
+
+
+def keyed_edges(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.stack(np.divmod(keys, 1 << 32), axis=1)
 
 
 def read_edges(graph: Any, variables: Variables) -> NDArray[np.int64]:

@@ -2,10 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
+from isingrs.edges import edge_keys, keyed_edges
 from isingrs.variables import listing
 
 _Edge: TypeAlias = tuple[Hashable, Hashable]
@@ -75,32 +78,41 @@ def compare_graphs(learned: Any, truth: Any) -> GraphComparison:
     >>> compare_graphs([(0, 1), (2, 1)], [(0, 1), (1, 2), (2, 3)])
     <GraphComparison: 2 correct, 0 false, 1 missed; precision 1.000, recall 0.667, F1 0.800>
     """
-    (learned_nodes, found), (true_nodes, true) = _nodes_and_edges(learned), _nodes_and_edges(truth)
+    (learned_nodes, found), (true_nodes, true) = _nodes_and_ends(learned), _nodes_and_ends(truth)
     # Graphs built from edge lists lack their isolated nodes, so one may be part of the other.
-    only_learned, only_true = learned_nodes - true_nodes, true_nodes - learned_nodes
+    only_learned, only_true = learned_nodes.keys() - true_nodes, true_nodes.keys() - learned_nodes
     if only_learned and only_true:
         raise ValueError(
             f"the graphs have different variables: only the learned one has "
             f"{listing(list(only_learned))}, and only the true one {listing(list(only_true))}"
         )
-    false = tuple(edge for key, edge in found.items() if key not in true)
-    missed = tuple(edge for key, edge in true.items() if key not in found)
-    return GraphComparison(false, missed, len(found) - len(false))
+    labels = list(dict.fromkeys(chain(true_nodes, learned_nodes, true, found)))
+    index = {label: position for position, label in enumerate(labels)}
+    found_keys, true_keys = (
+        edge_keys(np.fromiter(map(index.__getitem__, ends), np.int64).reshape(-1, 2))
+        for ends in (found, true)
+    )
+
+    def only_in(keys: NDArray[np.int64], others: NDArray[np.int64]) -> tuple[_Edge, ...]:
+        pairs = keyed_edges(np.setdiff1d(keys, others, assume_unique=True))
+        return tuple((labels[i], labels[j]) for i, j in pairs.tolist())
+
+    false = only_in(found_keys, true_keys)
+    return GraphComparison(false, only_in(true_keys, found_keys), len(found_keys) - len(false))
 
 
-def _nodes_and_edges(graph: Any) -> tuple[set[Hashable], dict[frozenset[Hashable], _Edge]]:
-    """A bare list of pairs declares no nodes."""
+def _nodes_and_ends(graph: Any) -> tuple[dict[Hashable, None], list[Hashable]]:
+    """The nodes, and the two ends of each edge in turn. A bare list of pairs declares no nodes."""
     if hasattr(graph, "adjacency"):
-        nodes, pairs = graph.nodes, graph.edges()
-    elif hasattr(graph, "_variables"):
-        nodes = graph._variables.labels
+        return dict.fromkeys(graph), list(chain.from_iterable(graph.edges()))
+    if hasattr(graph, "_variables"):
+        labels = graph._variables.labels
         indices = graph.edges_ if hasattr(graph, "edges_") else graph.edges
-        pairs = [(nodes[i], nodes[j]) for i, j in indices.tolist()]
-    else:
-        nodes, pairs = (), graph.tolist() if isinstance(graph, np.ndarray) else list(graph)
-        if not all(hasattr(pair, "__len__") and len(pair) == 2 for pair in pairs):
-            raise ValueError("expected a graph, a model, a fitted estimator or pairs of variables")
-    return set(nodes), {frozenset((i, j)): (i, j) for i, j in pairs}
+        return dict.fromkeys(labels), list(map(labels.__getitem__, indices.ravel().tolist()))
+    pairs = graph.tolist() if isinstance(graph, np.ndarray) else list(graph)
+    if not all(hasattr(pair, "__len__") and len(pair) == 2 for pair in pairs):
+        raise ValueError("expected a graph, a model, a fitted estimator or pairs of variables")
+    return {}, list(chain.from_iterable(pairs))
 
 
 def _share(right: int, wrong: int) -> float:

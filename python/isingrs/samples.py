@@ -1,6 +1,6 @@
 """Bit-packed samples and the statistics that are counted on them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isingrs import _core
-from isingrs._parameters import check_number
+from isingrs._parameters import check_flag, check_number
 from isingrs._runner import Progress, running
+from isingrs.formats import packed
+from isingrs.formats.files import PathLike
 from isingrs.levels import SPINS, Levels
 from isingrs.reading import apply_weights, pack_table, recode
 from isingrs.variables import Variables
@@ -21,7 +23,8 @@ class PackedSamples:
     Parameters
     ----------
     X : table of shape (n_samples, n_variables)
-        A NumPy array, nested lists, a SciPy sparse matrix, or a pandas or polars data frame.
+        A NumPy array, nested lists, a SciPy sparse matrix, a Dask array, a pandas or polars data
+        frame, or an iterator over chunks of rows of those kinds.
         Each column has at most two values, of which the lower becomes -1. NaN, None, null,
         masked cells and empty text are missing.
     sample_weight : array of shape (n_samples,), optional
@@ -74,6 +77,39 @@ class PackedSamples:
         samples = cls.__new__(cls)
         samples._native, samples._variables = native, variables
         return samples
+
+    @classmethod
+    def from_chunks(cls, chunks: Iterable[Any], **options: Any) -> Self:
+        """Pack tables with the same columns, one at a time, and stack their rows.
+
+        Levels are found over all chunks. The options are those of the constructor.
+
+        Examples
+        --------
+        >>> from isingrs import PackedSamples
+        >>> PackedSamples.from_chunks([[[1, 2]], [[2, 2], [1, 1]]]).to_numpy().tolist()
+        [[-1, 1], [1, 1], [-1, -1]]
+        """
+        return cls(iter(chunks), **options)
+
+    def save(self, path: PathLike) -> None:
+        """Write the bits, names, levels and weights. The file appears whole or not at all."""
+        packed.write(path, self._native, self._variables)
+
+    @classmethod
+    def load(cls, path: PathLike, *, mmap: bool = False) -> Self:
+        """Read a file that `save` wrote.
+
+        With ``mmap=True`` the bits stay in the file, which must then not be changed in place.
+        Saving over it is safe.
+
+        Raises
+        ------
+        FileFormatError
+            If the file is truncated, corrupt or from a newer release.
+        """
+        with running() as runner:
+            return cls._wrap(*packed.read(path, check_flag("mmap", mmap), runner))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -169,7 +205,10 @@ class PackedSamples:
         return f"<PackedSamples: {len(self):,} rows, {self.shape[1]:,} variables{gaps}{weighted}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_native": (len(self), *self._native.words(), self._native.weights())}
+        native, (rows, count) = self._native, self.shape
+        values = native.words(0, count, mask=False)
+        seen = native.words(0, count, mask=True) if native.has_missing else None
+        return vars(self) | {"_native": (rows, values, seen, native.weights())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         rows, values, seen, weights = state["_native"]

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Self, final
 
 import numpy as np
@@ -21,6 +22,7 @@ __all__ = [
     "independence",
     "inference",
     "sampling",
+    "serve",
     "solving",
 ]
 
@@ -30,12 +32,15 @@ class ConvergenceError(RuntimeError): ...
 
 def available_cores() -> int: ...
 def available_backends() -> list[str]: ...
+def serve(runner: Runner, samples: Samples, task: bytes) -> bytes: ...
 def active_backend() -> str: ...
 def activate_backend(name: str) -> None: ...
 
 @final
 class Runner:
-    def __new__(cls, threads: int, report: Callable[[str, int, int], None] | None) -> Self: ...
+    def __new__(
+        cls, threads: int, report: Callable[[str, int, int], None] | None, cluster: object = None
+    ) -> Self: ...
     @property
     def threads(self) -> int: ...
 
@@ -44,7 +49,17 @@ class Samples:
     def __new__(
         cls, runner: Runner, rows: int, values: NDArray[np.uint64], seen: NDArray[np.uint64] | None
     ) -> Self: ...
-    def words(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64] | None]: ...
+    @staticmethod
+    def open(
+        runner: Runner,
+        path: Path,
+        shape: tuple[int, int],
+        offsets: tuple[int, int | None],
+        *,
+        mmap: bool,
+    ) -> Samples: ...
+    def words(self, start: int, stop: int, *, mask: bool) -> NDArray[np.uint64]: ...
+    def is_clone_of(self, other: Samples) -> bool: ...
     @property
     def shape(self) -> tuple[int, int]: ...
     @property
@@ -71,7 +86,14 @@ class Packer:
     def put(
         self, runner: Runner, first: int, table: NDArray[Any]
     ) -> tuple[NDArray[Any], NDArray[Any]] | int: ...
-    def finish(self, runner: Runner, flipped: Sequence[int]) -> Samples: ...
+    def put_sparse(
+        self,
+        runner: Runner,
+        first: int,
+        table: tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64], float],
+    ) -> tuple[NDArray[Any], NDArray[Any]] | int: ...
+    @staticmethod
+    def finish(runner: Runner, parts: Sequence[tuple[Packer, Sequence[int]]]) -> Samples: ...
 
 @final
 class Model:

@@ -1,10 +1,12 @@
 //! Conversions between Python and `isingrs-core`.
 
+mod cluster;
 mod convert;
 mod greedy;
 mod independence;
 mod inference;
 mod model;
+mod packer;
 mod runner;
 mod samples;
 mod sampling;
@@ -24,7 +26,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     ];
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     runner::register(module)?;
-    samples::register(module)?;
+    module.add_function(wrap_pyfunction!(cluster::serve, module)?)?;
+    module.add_class::<packer::Packer>()?;
+    module.add_class::<samples::Samples>()?;
     module.add_class::<model::Model>()?;
     let imported = module.py().import("sys")?.getattr("modules")?;
     for (name, register) in submodules {

@@ -11,6 +11,7 @@ use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::cluster::PythonCluster;
 use crate::convert::{ConvergenceError, to_exception};
 
 const POLL: Duration = Duration::from_millis(50);
@@ -18,18 +19,26 @@ const POLL: Duration = Duration::from_millis(50);
 const INLINE_COST: f64 = 2e5;
 
 /// Runs jobs on `threads` threads, and calls `report(stage, done, total)` while they last.
+/// With a `cluster`, the stages that can be distributed are.
 #[pyclass(frozen, module = "isingrs._core")]
 pub struct Runner {
     #[pyo3(get)]
     threads: usize,
     report: Option<Py<PyAny>>,
+    cluster: Option<Arc<PythonCluster>>,
 }
 
 #[pymethods]
 impl Runner {
     #[new]
-    fn new(threads: usize, report: Option<Py<PyAny>>) -> Self {
-        Self { threads: threads.max(1), report }
+    #[pyo3(signature = (threads, report, cluster = None))]
+    fn new(
+        threads: usize,
+        report: Option<Py<PyAny>>,
+        cluster: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let cluster = cluster.map(PythonCluster::new).transpose()?.map(Arc::new);
+        Ok(Self { threads: threads.max(1), report, cluster })
     }
 }
 
@@ -42,11 +51,12 @@ impl Runner {
         cost: f64,
         job: impl FnOnce(&Control) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let control = Control::default();
         if cost < INLINE_COST {
             adopt_this_thread()?;
-            return py.detach(|| job(&control)).map_err(to_exception);
+            return py.detach(|| job(&Control::default())).map_err(to_exception);
         }
+        let control =
+            self.cluster.clone().map_or_else(Control::default, |c| Control::on_cluster(c));
         let pool = shared_pool(py, self.threads)?;
         py.detach(|| {
             pool.in_place_scope(|scope| {
@@ -67,6 +77,7 @@ impl Runner {
                 }
             })
         })
+        .map_err(|error| self.cluster.as_ref().and_then(|c| c.take_failure()).unwrap_or(error))
     }
 
     fn poll(&self, control: &Control) -> PyResult<()> {

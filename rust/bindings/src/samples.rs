@@ -1,10 +1,12 @@
-use isingrs_core::bits::{self, BitMatrix, Cell, Packing};
+use std::fs::File;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use isingrs_core::bits::{self, BitMatrix};
+use isingrs_core::simd::Block;
 use isingrs_core::{count, require};
 use ndarray::{Array2, ArrayView2};
-use numpy::{
-    Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
-};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::convert::to_exception;
@@ -37,7 +39,7 @@ impl Samples {
 }
 
 fn matrix_from_words(rows: usize, words: ArrayView2<u64>) -> isingrs_core::Result<BitMatrix> {
-    require!(words.ncols() == rows.div_ceil(64), "the words do not hold {rows} rows");
+    require!(words.ncols() >= rows.div_ceil(64), "the words do not hold {rows} rows");
     let mut matrix = BitMatrix::zeros(rows, words.nrows())?;
     for (column, words) in words.rows().into_iter().enumerate() {
         matrix.words_mut(column).iter_mut().zip(words).for_each(|(to, from)| *to = *from);
@@ -46,9 +48,15 @@ fn matrix_from_words(rows: usize, words: ArrayView2<u64>) -> isingrs_core::Resul
     Ok(matrix)
 }
 
-fn matrix_to_words<'py>(py: Python<'py>, matrix: &BitMatrix) -> Array<'py, u64> {
-    let shape = (matrix.columns(), matrix.rows().div_ceil(64));
-    Array2::from_shape_fn(shape, |(column, word)| matrix.words(column)[word]).into_pyarray(py)
+/// A copy of some columns, padding included.
+fn matrix_to_words<'py>(
+    py: Python<'py>,
+    matrix: &BitMatrix,
+    columns: Range<usize>,
+) -> Array<'py, u64> {
+    let shape = (columns.len(), matrix.blocks_per_column() * Block::WORDS);
+    let words = Array2::from_shape_fn(shape, |(c, word)| matrix.words(columns.start + c)[word]);
+    words.into_pyarray(py)
 }
 
 #[pymethods]
@@ -67,8 +75,45 @@ impl Samples {
         runner.run(py, values.len() as f64, build).map(Self)
     }
 
-    fn words<'py>(&self, py: Python<'py>) -> (Array<'py, u64>, Option<Array<'py, u64>>) {
-        (matrix_to_words(py, self.0.values()), self.0.seen().map(|seen| matrix_to_words(py, seen)))
+    /// The table whose values, and mask if it has one, lie in a file at these offsets.
+    #[staticmethod]
+    #[pyo3(signature = (runner, path, shape, offsets, *, mmap))]
+    fn open(
+        py: Python<'_>,
+        runner: &Runner,
+        path: PathBuf,
+        shape: (usize, usize),
+        offsets: (u64, Option<u64>),
+        mmap: bool,
+    ) -> PyResult<Self> {
+        let (file, (values, seen)) = (File::open(path)?, offsets);
+        let map = |offset| {
+            let mapped = BitMatrix::map(&file, offset, shape.0, shape.1)?;
+            if mmap {
+                Ok(mapped)
+            } else {
+                mapped.select_columns(&Vec::from_iter(0..shape.1 as u32))
+            }
+        };
+        let build = |_: &_| bits::Samples::new(map(values)?, seen.map(map).transpose()?);
+        runner.run(py, f64::INFINITY, build).map(Self)
+    }
+
+    /// The values of the columns from `start` to `stop`, or their mask if it exists and is asked for.
+    #[pyo3(signature = (start, stop, *, mask))]
+    fn words<'py>(
+        &self,
+        py: Python<'py>,
+        start: usize,
+        stop: usize,
+        mask: bool,
+    ) -> Array<'py, u64> {
+        let matrix = self.0.seen().filter(|_| mask).unwrap_or(self.0.values());
+        matrix_to_words(py, matrix, start..stop.min(matrix.columns()))
+    }
+
+    fn is_clone_of(&self, other: &Self) -> bool {
+        self.0.is_clone_of(&other.0)
     }
 
     #[getter]
@@ -180,71 +225,4 @@ impl Samples {
         let job = |control: &_| count::mutual_information_matrix(&self.0, control);
         Ok(runner.run(py, self.all_pairs_cost(), job)?.into_pyarray(py))
     }
-}
-
-/// Holds `None` once it has finished.
-#[pyclass(module = "isingrs._core")]
-struct Packer(Option<bits::Packer>);
-
-fn finished() -> PyErr {
-    PyValueError::new_err("the packer has finished")
-}
-
-impl Packer {
-    fn put_typed<'py, T: Cell + Element>(
-        &mut self,
-        runner: &Runner,
-        first: usize,
-        table: &Array<'py, T>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let py = table.py();
-        let packer = self.0.as_mut().ok_or_else(finished)?;
-        let table = table.try_readonly()?;
-        let table = table.as_array();
-        let cost = table.len() as f64 / 2.0;
-        Ok(match runner.run(py, cost, |control| packer.put(first, table, control))? {
-            Packing::Levels { low, high } => {
-                (low.into_pyarray(py), high.into_pyarray(py)).into_pyobject(py)?.into_any()
-            }
-            Packing::NotBinary { column } => column.into_pyobject(py)?.into_any(),
-        })
-    }
-}
-
-#[pymethods]
-impl Packer {
-    #[new]
-    fn new(rows: usize, columns: usize) -> PyResult<Self> {
-        Ok(Self(Some(bits::Packer::new(rows, columns).map_err(to_exception)?)))
-    }
-
-    /// Returns each column's lowest and highest value, or the first column that has more.
-    fn put<'py>(
-        &mut self,
-        runner: &Runner,
-        first: usize,
-        table: &Bound<'py, PyAny>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        macro_rules! try_types {
-            ($($cell:ty),+) => {$(
-                if let Ok(table) = table.cast::<PyArray2<$cell>>() {
-                    return self.put_typed(runner, first, table);
-                }
-            )+};
-        }
-        try_types!(i8, u8, i16, u16, i32, u32, i64, u64, f32, f64);
-        Err(PyTypeError::new_err("expected a two-dimensional array of numbers"))
-    }
-
-    /// Negates the given variables on the way.
-    fn finish(&mut self, py: Python<'_>, runner: &Runner, flipped: Vec<u32>) -> PyResult<Samples> {
-        let packer = self.0.take().ok_or_else(finished)?;
-        let cost = packer.cells() as f64 / 100.0;
-        runner.run(py, cost, |_| packer.finish()?.flipped(&flipped)).map(Samples)
-    }
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Samples>()?;
-    module.add_class::<Packer>()
 }

@@ -5,6 +5,7 @@
 //! depend on the number of threads or on the instruction set.
 
 pub mod bits;
+pub mod cluster;
 mod control;
 pub mod count;
 mod error;
@@ -21,6 +22,7 @@ pub mod simd;
 pub mod solve;
 #[cfg(test)]
 mod testing;
+pub mod worker;
 
 pub use control::{Control, Progress};
 pub use error::{Error, Result};

@@ -1,7 +1,11 @@
+use std::fs::File;
+use std::iter::zip;
+
 use ndarray::ArrayViewMut2;
 
+use super::storage::Storage;
 use crate::simd::{Block, vectorized};
-use crate::{Result, memory};
+use crate::{Result, memory, require};
 
 /// Columns of bits, each a whole number of [`Block`]s. Row `r` is bit `r % 64` of word `r / 64`.
 ///
@@ -11,13 +15,31 @@ use crate::{Result, memory};
 pub struct BitMatrix {
     rows: usize,
     columns: usize,
-    blocks: Vec<Block>,
+    blocks: Storage,
 }
 
 impl BitMatrix {
     pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
         let len = rows.div_ceil(Block::BITS).saturating_mul(columns);
-        Ok(Self { rows, columns, blocks: memory::zeroed(len, "the packed samples")? })
+        Ok(Self {
+            rows,
+            columns,
+            blocks: Storage::Owned(memory::zeroed(len, "the packed samples")?),
+        })
+    }
+
+    /// The matrix whose [`blocks`](Self::blocks) lie in a file from `offset` on. The file must not
+    /// be changed in place while the matrix lives.
+    pub fn map(file: &File, offset: u64, rows: usize, columns: usize) -> Result<Self> {
+        let len = rows.div_ceil(Block::BITS).saturating_mul(columns);
+        let matrix = Self { rows, columns, blocks: Storage::map(file, offset, len)? };
+        let is_padded = |column| {
+            let mut padding = matrix.words(column)[rows / 64..].iter();
+            padding.next().is_none_or(|word| word >> (rows % 64) == 0)
+                && padding.all(|&word| word == 0)
+        };
+        require!((0..columns).all(is_padded), "it has bits past its last row");
+        Ok(matrix)
     }
 
     pub fn ones(rows: usize, columns: usize) -> Result<Self> {
@@ -106,6 +128,18 @@ impl BitMatrix {
         if let Some((partial, unused)) = self.words_mut(column)[rows / 64..].split_first_mut() {
             *partial &= (1 << (rows % 64)) - 1;
             unused.fill(0);
+        }
+    }
+
+    /// Sets the bits that are set in `part`, whose first row goes to row `first`.
+    pub fn paste_rows(&mut self, first: usize, part: &Self) {
+        for column in 0..self.columns {
+            let (mut carried, shift) = (0, first % 64);
+            let words = part.words(column).iter().chain([&0]);
+            for (target, &word) in zip(&mut self.words_mut(column)[first / 64..], words) {
+                *target |= word << shift | carried;
+                carried = word.unbounded_shr(64 - shift as u32);
+            }
         }
     }
 

@@ -5,6 +5,8 @@ mod matrix;
 mod pack;
 mod rows;
 mod samples;
+mod sparse;
+mod storage;
 mod transpose;
 mod weights;
 
@@ -12,5 +14,6 @@ pub use duplicates::representatives;
 pub use matrix::{BitMatrix, count_ones, set_bits};
 pub use pack::{Cell, Packer, Packing};
 pub use samples::Samples;
+pub use sparse::SparseColumns;
 pub use transpose::transpose_squares;
 pub use weights::Weights;

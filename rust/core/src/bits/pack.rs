@@ -36,7 +36,7 @@ pub enum Packing<T> {
 
 /// Builds [`Samples`] from groups of columns, which may differ in type.
 pub struct Packer {
-    values: BitMatrix,
+    pub(super) values: BitMatrix,
     seen: Option<BitMatrix>,
 }
 
@@ -62,10 +62,7 @@ impl Packer {
 
         let is_high = |cell: T, low: T, high: T| (cell == high, (cell != high) & (cell != low));
         if pack(table, levels, self.values.grid_mut().slice_move(place), is_high, control)? {
-            let seen = match &mut self.seen {
-                Some(seen) => seen,
-                none => none.insert(BitMatrix::ones(rows, columns)?),
-            };
+            let seen = self.seen_mut()?;
             let is_seen = |cell: T, low, high| (cell.is_seen(), is_third(cell, low, high));
             if pack(table, levels, seen.grid_mut().slice_move(place), is_seen, control)? {
                 let has_third = |&c: &usize| {
@@ -81,6 +78,14 @@ impl Packer {
         Ok(Packing::Levels { low, high })
     }
 
+    /// The mask exists only once a gap is met.
+    pub(super) fn seen_mut(&mut self) -> Result<&mut BitMatrix> {
+        Ok(match &mut self.seen {
+            Some(seen) => seen,
+            none => none.insert(BitMatrix::ones(self.values.rows(), self.values.columns())?),
+        })
+    }
+
     pub fn cells(&self) -> usize {
         self.values.rows() * self.values.columns()
     }
@@ -91,7 +96,7 @@ impl Packer {
 }
 
 #[inline(always)]
-fn is_third<T: Cell>(cell: T, low: T, high: T) -> bool {
+pub(super) fn is_third<T: Cell>(cell: T, low: T, high: T) -> bool {
     cell.is_seen() & (cell != low) & (cell != high)
 }
 
@@ -116,7 +121,7 @@ fn first_two_values<T: Cell>(table: ArrayView2<T>, control: &Control) -> Result<
     Ok(levels.into_iter().unzip())
 }
 
-fn find_other_value<T: Cell>((low, high): &mut (T, T), cells: ArrayView1<T>) -> bool {
+pub(super) fn find_other_value<T: Cell>((low, high): &mut (T, T), cells: ArrayView1<T>) -> bool {
     for &cell in cells {
         if !low.is_seen() {
             (*low, *high) = (cell, cell);

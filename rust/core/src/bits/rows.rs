@@ -1,4 +1,4 @@
-//! Row-wise views of [`Samples`]: unpacking and picking rows.
+//! Row-wise views of [`Samples`]: unpacking, stacking and picking rows.
 
 use std::iter::zip;
 
@@ -38,6 +38,31 @@ impl Samples {
             }
             Ok(())
         })
+    }
+
+    /// The rows of all parts in turn, without their weights. Each part is freed once it is copied.
+    pub fn stack(mut parts: Vec<Self>, control: &Control) -> Result<Self> {
+        if parts.len() == 1 && parts[0].weights().is_none() {
+            return Ok(parts.remove(0));
+        }
+        let (rows, n) =
+            (parts.iter().map(Self::rows).sum(), parts.first().map_or(0, Self::variables));
+        require!(parts.iter().all(|part| part.variables() == n), "the parts differ in width");
+        let mut values = BitMatrix::zeros(rows, n)?;
+        let has_gaps = parts.iter().any(|part| part.seen().is_some());
+        let mut seen = has_gaps.then(|| BitMatrix::zeros(rows, n)).transpose()?;
+        let mut first = 0;
+        for part in parts {
+            control.check()?;
+            values.paste_rows(first, part.values());
+            match (&mut seen, part.seen()) {
+                (Some(seen), Some(own)) => seen.paste_rows(first, own),
+                (Some(seen), None) => seen.paste_rows(first, &BitMatrix::ones(part.rows(), n)?),
+                (None, _) => {}
+            }
+            first += part.rows();
+        }
+        Self::new(values, seen)
     }
 
     /// A copy of the given rows, in that order and with their weights. Rows may repeat.

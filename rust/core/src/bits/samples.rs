@@ -24,7 +24,10 @@ impl Samples {
             let same_shape = (seen.rows(), seen.columns()) == (values.rows(), values.columns());
             require!(same_shape, "the mask of missing cells has another shape than the values");
             for column in 0..values.columns() {
-                zip(values.words_mut(column), seen.words(column)).for_each(|(v, s)| *v &= s);
+                // Writing would copy a mapped table, which is already clear in its gaps.
+                if zip(values.words(column), seen.words(column)).any(|(v, s)| v & !s != 0) {
+                    zip(values.words_mut(column), seen.words(column)).for_each(|(v, s)| *v &= s);
+                }
             }
         }
         Ok(Self::assemble(Arc::new(values), seen.map(Arc::new), None))
@@ -62,6 +65,12 @@ impl Samples {
             self.ones[variable] = self.observed[variable] - self.ones[variable];
         }
         Ok(self)
+    }
+
+    /// Whether both tables are clones of one, which is quick to tell.
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        let weights = |samples: &Self| samples.weights.as_ref().map(Arc::as_ptr);
+        Arc::ptr_eq(&self.values, &other.values) && weights(self) == weights(other)
     }
 
     fn assemble(

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{GTest, Pair, Screen, scan_pairs};
 use crate::bits::Samples;
@@ -15,7 +16,7 @@ pub const MAX_CANDIDATES: usize = 50_000_000;
 const BYTES_PER_CANDIDATE: f64 = 120.0;
 
 /// The limits that a pair must exceed, all at once. An absent limit admits every pair.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cut {
     /// On G = 2 m Î, where m counts the rows in which the pair is seen.
     pub statistic: Option<f64>,
@@ -52,7 +53,7 @@ impl Cut {
 }
 
 /// A pair that passed a [`Cut`].
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub edge: Edge,
     /// G.

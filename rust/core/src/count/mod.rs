@@ -6,17 +6,19 @@ mod gram;
 mod information;
 mod joint;
 mod matrices;
-mod pairs;
+mod scan;
 mod screen;
 mod table;
 #[cfg(test)]
 mod tests;
+mod tiles;
 
 pub use cut::{Candidate, Cut, MAX_CANDIDATES, append_candidates, dependent_pairs};
 pub use gram::{Gram, PANEL};
 pub use information::{GTest, conditional_information, conditional_information_batch};
 pub use joint::{MAX_JOINT, joint_counts, joint_counts_batch};
 pub use matrices::{correlation_matrix, mutual_information_matrix};
-pub use pairs::scan_pairs;
+pub(crate) use scan::ScanBand;
+pub use scan::scan_pairs;
 pub use screen::{Pair, Screen};
 pub use table::PairTable;

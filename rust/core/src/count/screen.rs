@@ -1,5 +1,7 @@
 //! The filter that the all-pairs pass applies to its counts.
 
+use serde::{Deserialize, Serialize};
+
 use super::PairTable;
 use crate::Result;
 use crate::graph::Edge;
@@ -8,7 +10,7 @@ use crate::simd::vectorized;
 /// The pairs gathered before they are handed on.
 const BATCH: usize = 4096;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Pair {
     pub edge: Edge,
     pub table: PairTable,
@@ -16,7 +18,7 @@ pub struct Pair {
 
 /// A cheap necessary condition on a pair's squared correlation r². It may let more through, so
 /// callers apply their exact test to what remains. Pairs with a constant end never pass.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Screen {
     /// The least r². Mutual information in nats is at most r².
     pub squared_correlation: f64,

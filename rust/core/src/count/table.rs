@@ -1,9 +1,11 @@
+use serde::{Deserialize, Serialize};
+
 use super::{conditional_information, joint_counts};
 use crate::bits::Samples;
 use crate::graph::Edge;
 
 /// The counts of a pair (i, j) where both are seen: (-, -), (-, +), (+, -), (+, +).
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PairTable(pub [u64; 4]);
 
 impl PairTable {

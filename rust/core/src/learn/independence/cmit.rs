@@ -56,7 +56,7 @@ pub fn cmit_exhaustive(
 }
 
 /// Tries sets of rising size from the neighbours that the candidates give each other.
-pub fn local_search(
+fn local_search(
     samples: &Samples,
     cut: Cut,
     candidates: Vec<Candidate>,
@@ -64,10 +64,9 @@ pub fn local_search(
     control: &Control,
 ) -> Result<Vec<Verdict>> {
     require!(max_size <= MAX_SET_SIZE, "sets can have at most {MAX_SET_SIZE} variables");
-    let test = GTest::new(samples);
     let mut verdicts: Vec<Verdict> = candidates.into_iter().map(Verdict::new).collect();
     for size in 1..=max_size {
-        try_neighbours(samples, &test, cut, &mut verdicts, size, control)?;
+        try_neighbours(samples, cut, &mut verdicts, size, control)?;
     }
     Ok(verdicts)
 }

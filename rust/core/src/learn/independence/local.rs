@@ -1,56 +1,125 @@
 //! Looks for separating sets among a pair's current neighbours.
 
+use std::collections::BTreeSet;
+use std::iter::zip;
+
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::separation::{Tester, Verdict};
 use super::subsets::{Subsets, binomial};
 use crate::bits::Samples;
+use crate::cluster::{Task, distribute, tasks_in_flight};
 use crate::count::{Cut, GTest};
 use crate::{Control, Result};
 
 /// A neighbour, and the weakest G of the edge to it.
 type Link = (u32, f64);
 
+/// The most edges in one task for a cluster.
+const MAX_TASK: usize = 1 << 17;
+
 /// Tries sets of one size on every remaining edge. Neighbours are frozen meanwhile, so the order
 /// of the edges does not matter.
 pub(super) fn try_neighbours(
     samples: &Samples,
-    test: &GTest,
     cut: Cut,
     verdicts: &mut [Verdict],
     size: usize,
     control: &Control,
 ) -> Result<()> {
     let mut edges: Vec<&mut Verdict> = verdicts.iter_mut().filter(|v| v.is_edge()).collect();
-    let most_sets = sets_per_edge(samples, edges.len());
-    let links = strongest_links(samples.variables(), &edges, most_sets / 2, control)?;
-    control.begin("testing pairs", edges.len() as u64);
-    edges.par_chunks_mut(16).try_for_each(|edges| {
-        let mut tester = Tester::new(samples, test, cut);
-        let mut pool = Vec::new();
-        for verdict in &mut *edges {
-            let [i, j] = verdict.pair.edge;
-            merge_links(&links[i as usize], &links[j as usize], &mut pool);
-            pool.retain(|&(k, _)| k != i && k != j);
-            if size > 1 && binomial(pool.len(), size) > most_sets as f64 {
-                // Not every set will be tried, so it pays to see what each variable explains.
-                for (k, promise) in &mut pool {
+    let round = Round { cut, size, most_sets: sets_per_edge(samples, edges.len()) };
+    let links = strongest_links(samples.variables(), &edges, round.most_sets / 2, control)?;
+    let Some(cluster) = control.cluster() else {
+        return round.run(samples, &links, &mut edges, control);
+    };
+    let task = |edges: &[&mut Verdict]| {
+        let ends: BTreeSet<u32> = edges.iter().flat_map(|verdict| verdict.pair.edge).collect();
+        let links = ends.into_iter().map(|end| (end, links[end as usize].clone())).collect();
+        TestEdges { round, links, verdicts: edges.iter().map(|v| Verdict::clone(v)).collect() }
+    };
+    let len = edges.len().div_ceil(tasks_in_flight(cluster)).clamp(1, MAX_TASK);
+    let mut answers = Vec::with_capacity(edges.len());
+    distribute(
+        cluster,
+        samples,
+        "testing pairs",
+        edges.chunks(len).map(task),
+        control,
+        |answer| {
+            answers.extend(answer);
+            Ok(())
+        },
+    )?;
+    zip(edges, answers).for_each(|(verdict, answer)| *verdict = answer);
+    Ok(())
+}
+
+/// Some edges of a round, with the links of their ends.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TestEdges {
+    round: Round,
+    links: Vec<(u32, Vec<Link>)>,
+    verdicts: Vec<Verdict>,
+}
+
+impl Task for TestEdges {
+    const NAME: &str = "test edges";
+    type Answer = Vec<Verdict>;
+
+    fn run(mut self, samples: &Samples, control: &Control) -> Result<Self::Answer> {
+        let mut links = vec![Vec::new(); samples.variables()];
+        self.links.into_iter().for_each(|(end, own)| links[end as usize] = own);
+        self.round.run(samples, &links, &mut Vec::from_iter(&mut self.verdicts), control)?;
+        Ok(self.verdicts)
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Round {
+    cut: Cut,
+    size: usize,
+    most_sets: usize,
+}
+
+impl Round {
+    fn run(
+        self,
+        samples: &Samples,
+        links: &[Vec<Link>],
+        edges: &mut [&mut Verdict],
+        control: &Control,
+    ) -> Result<()> {
+        let (Self { cut, size, most_sets }, test) = (self, &GTest::new(samples));
+        control.begin("testing pairs", edges.len() as u64);
+        edges.par_chunks_mut(16).try_for_each(|edges| {
+            let mut tester = Tester::new(samples, test, cut);
+            let mut pool = Vec::new();
+            for verdict in &mut *edges {
+                let [i, j] = verdict.pair.edge;
+                merge_links(&links[i as usize], &links[j as usize], &mut pool);
+                pool.retain(|&(k, _)| k != i && k != j);
+                if size > 1 && binomial(pool.len(), size) > most_sets as f64 {
+                    // Not every set will be tried, so it pays to see what each variable explains.
+                    for (k, promise) in &mut pool {
+                        control.check()?;
+                        *promise = -tester.statistic(&verdict.pair, [*k].into_iter());
+                    }
+                }
+                pool.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let mut subsets = Subsets::new(pool.len(), size);
+                for _ in 0..most_sets {
                     control.check()?;
-                    *promise = -tester.statistic(&verdict.pair, [*k].into_iter());
+                    let Some(set) = subsets.advance() else { break };
+                    if tester.try_set(verdict, set.iter().map(|&position| pool[position].0)) {
+                        break;
+                    }
                 }
             }
-            pool.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let mut subsets = Subsets::new(pool.len(), size);
-            for _ in 0..most_sets {
-                control.check()?;
-                let Some(set) = subsets.advance() else { break };
-                if tester.try_set(verdict, set.iter().map(|&position| pool[position].0)) {
-                    break;
-                }
-            }
-        }
-        control.advance(edges.len() as u64)
-    })
+            control.advance(edges.len() as u64)
+        })
+    }
 }
 
 /// Sparse graphs get all their sets tried. On dense ones the most promising are, so that the time

@@ -8,6 +8,7 @@ mod local;
 mod separation;
 mod subsets;
 
-pub use cmit::{MAX_SET_SIZE, cmit_exhaustive, cmit_local, local_search};
+pub use cmit::{MAX_SET_SIZE, cmit_exhaustive, cmit_local};
 pub use exhaustive::Exhaustive;
+pub(crate) use local::TestEdges;
 pub use separation::Verdict;

@@ -1,5 +1,7 @@
 //! Whether one set separates one pair.
 
+use serde::{Deserialize, Serialize};
+
 use crate::bits::Samples;
 use crate::count::{Candidate, Cut, GTest, joint_counts};
 
@@ -7,7 +9,7 @@ use crate::count::{Candidate, Cut, GTest, joint_counts};
 const LOST_EVIDENCE: f64 = 4.0;
 
 /// What is known of a pair that passed the cut given the empty set.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub pair: Candidate,
     /// The least G over the sets tried.

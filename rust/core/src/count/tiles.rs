@@ -1,4 +1,4 @@
-//! The all-pairs pass. It filters as it goes, so its memory does not grow with n².
+//! Covers pairs of variables with tiles, and counts each with the kernel that suits the table.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -11,14 +11,15 @@ use super::{Gram, PANEL, Pair, Screen};
 use crate::bits::Samples;
 use crate::{Control, Result};
 
-/// Hands all pairs that pass `screen` to `visit`, in batches, from many threads, in no set order.
-pub fn scan_pairs(
+/// Scans the pairs whose higher variable is among `columns`.
+pub(super) fn scan_band(
     samples: &Samples,
     screen: Screen,
+    columns: Range<usize>,
     control: &Control,
-    visit: impl Fn(&[Pair]) -> Result<()> + Sync,
+    visit: &(dyn Fn(&[Pair]) -> Result<()> + Sync),
 ) -> Result<()> {
-    let scan = Scan { samples, sieve: Sieve { screen, visit: &visit }, control };
+    let scan = Scan { samples, columns, sieve: Sieve { screen, visit }, control };
     // Sorting rows pays once it serves a few slabs, and its memory grows with their number.
     let suits_buckets = samples.weights().is_none()
         && samples.variables() >= 3 * SLAB
@@ -28,6 +29,7 @@ pub fn scan_pairs(
 
 struct Scan<'a> {
     samples: &'a Samples,
+    columns: Range<usize>,
     sieve: Sieve<'a>,
     control: &'a Control,
 }
@@ -48,7 +50,8 @@ impl Scan<'_> {
         count: impl Fn(Tile, &Prepared, &mut Buffers) -> Result<()> + Sync,
     ) -> Result<()> {
         let n = self.samples.variables();
-        let bands: Vec<_> = (0..n).step_by(band).map(|start| start..n.min(start + band)).collect();
+        let starts = self.columns.clone().step_by(band);
+        let bands: Vec<_> = starts.map(|start| start..self.columns.end.min(start + band)).collect();
         let tiles = |band: &Range<usize>| (band.end - 1).div_ceil(lanes);
         self.control.begin("scanning pairs", bands.iter().map(|band| tiles(band) as u64).sum());
         let idle = Mutex::new(Vec::new());

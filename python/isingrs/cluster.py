@@ -1,0 +1,96 @@
+"""Spreads fits, resampling and experiments over a Dask cluster. Needs the ``dask`` extra."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import joblib
+
+from isingrs import _core
+from isingrs._runner import open_cluster, running
+from isingrs.samples import PackedSamples
+from isingrs.variables import Variables
+
+try:
+    import distributed
+except ImportError as error:
+    raise ImportError("isingrs.cluster needs Dask; install isingrs with its dask extra") from error
+
+__all__ = ["on_cluster"]
+
+_POLL_SECONDS = 0.1
+
+
+@contextmanager
+def on_cluster(client: distributed.Client) -> Iterator[None]:
+    """Within this block, do the heavy work on the client's workers.
+
+    Fits send their table to each worker once, and then blocks of pairs, edges and variables as
+    tasks. The results are those of one process. `bootstrap`, `compare_groups` and `experiments`
+    send whole fits, through joblib's Dask back end. Every worker needs the same version of isingrs.
+
+    Examples
+    --------
+    >>> import isingrs as ir
+    >>> from distributed import Client
+    >>> with ir.cluster.on_cluster(Client("tcp://scheduler:8786")):  # doctest: +SKIP
+    ...     fit = ir.CMIT().fit(X)
+    """
+    token = open_cluster.set(partial(_session, client, sum(client.nthreads().values())))
+    try:
+        with client.as_current(), joblib.parallel_config(backend="dask", client=client):
+            yield
+    finally:
+        open_cluster.reset(token)
+
+
+class _Table(distributed.WorkerPlugin):
+    """A table on every worker, also on those that join or restart later."""
+
+    def __init__(self, native: _core.Samples) -> None:
+        self.samples = PackedSamples._wrap(native, Variables(native.shape[1]))
+
+
+class _Session:
+    """The cluster, as one series of native calls sees it."""
+
+    def __init__(self, client: distributed.Client, slots: int) -> None:
+        self.client = client
+        self.slots = slots
+        self.tables: dict[str, _core.Samples] = {}
+
+    def submit(self, samples: _core.Samples, task: bytes) -> Callable[[], bytes | None]:
+        name = next((k for k, known in self.tables.items() if known.is_clone_of(samples)), None)
+        if name is None:
+            name = f"isingrs-table-{uuid.uuid4().hex}"
+            self.tables[name] = samples
+            self.client.register_plugin(_Table(samples), name=name)
+        future = self.client.submit(_serve, name, task, key=f"isingrs-{uuid.uuid4().hex}")
+        return partial(_poll, future)
+
+
+@contextmanager
+def _session(client: distributed.Client, slots: int) -> Iterator[_Session]:
+    session = _Session(client, slots)
+    try:
+        yield session
+    finally:
+        for name in session.tables:
+            client.unregister_worker_plugin(name)
+
+
+def _poll(future: Any) -> bytes | None:
+    try:
+        return future.result(timeout=_POLL_SECONDS)
+    except TimeoutError:
+        return None
+
+
+def _serve(name: str, task: bytes) -> bytes:
+    worker = distributed.get_worker()
+    table: Any = worker.plugins[name]
+    # A worker's tasks share one pool, as large as the worker.
+    with running(worker.state.nthreads, progress=False) as runner:
+        return _core.serve(runner, table.samples._native, task)

@@ -1,0 +1,117 @@
+"""The file of packed samples: a JSON header, then the bits as they lie in memory, then a CRC."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from isingrs import _core
+from isingrs._parameters import check_flag, check_integer
+from isingrs.formats.archive import _DAMAGE as DAMAGE
+from isingrs.formats.archive import _variables as read_variables
+from isingrs.formats.files import PathLike, reading, replacing
+from isingrs.formats.names import from_json, to_json
+from isingrs.variables import Variables
+
+VERSION = 1
+
+_MAGIC = b"\x89ISINGRS-SAMPLES"
+# The magic bytes, the version, and the lengths of the header and of the whole file.
+_START = struct.Struct(f"<{len(_MAGIC)}sQQQ")
+_CHECKSUM = struct.Struct("<I")
+_BLOCK_BYTES = 64
+_PIECE_BYTES = 1 << 24
+
+
+def write(path: PathLike, samples: _core.Samples, variables: Variables) -> None:
+    checksum = 0
+    with replacing(path) as file:
+        for piece in _pieces(samples, variables):
+            file.write(piece)
+            checksum = zlib.crc32(piece, checksum)
+        file.write(_CHECKSUM.pack(checksum))
+
+
+def _pieces(samples: _core.Samples, variables: Variables) -> Iterator[bytes | memoryview]:
+    (rows, columns), weights = samples.shape, samples.weights()
+    flags = {"mask": samples.has_missing, "weights": weights is not None}
+    header = to_json(
+        {
+            "rows": rows,
+            "columns": columns,
+            **flags,
+            "names": variables.names,
+            "levels": variables.levels,
+            "binarize": variables.binarize,
+        }
+    )
+    header += " " * (-(_START.size + len(header)) % _BLOCK_BYTES)
+    size = _offsets(len(header), rows, columns, *flags.values())[-1] + _CHECKSUM.size
+    yield _START.pack(_MAGIC, VERSION, len(header), size) + header.encode()
+    step = max(1, _PIECE_BYTES // _column_bytes(rows))
+    for mask in [False, True] if samples.has_missing else [False]:
+        for start in range(0, columns, step):
+            yield samples.words(start, start + step, mask=mask).data
+    if weights is not None:
+        yield weights.data
+
+
+def read(path: PathLike, mmap: bool, runner: _core.Runner) -> tuple[_core.Samples, Variables]:
+    with reading(path) as source:
+        text, size = _verified_header(source)
+        try:
+            header = from_json(text)
+            rows, columns = (check_integer(key, header[key], 1) for key in ("rows", "columns"))
+            has_mask, has_weights = (check_flag(key, header[key]) for key in ("mask", "weights"))
+            values, mask, weights, end = _offsets(len(text), rows, columns, has_mask, has_weights)
+            if end + _CHECKSUM.size != size:
+                raise ValueError("its shape does not match its length")
+            variables = read_variables(header, columns)
+        except DAMAGE as error:
+            raise ValueError(f"its header is corrupt ({error})") from error
+        offsets = values, mask if has_mask else None
+        samples = _core.Samples.open(runner, source, (rows, columns), offsets, mmap=mmap)
+        if has_weights:
+            samples = samples.with_weights(runner, np.fromfile(source, "<u8", rows, offset=weights))
+        return samples, variables
+
+
+def _verified_header(source: Path) -> tuple[bytes, int]:
+    """The header and the file's length, once that and the checksum are right."""
+    with source.open("rb") as file:
+        start = file.read(_START.size)
+        if not _MAGIC.startswith(start[: len(_MAGIC)]):
+            raise ValueError("it is not a file of packed samples; read tables with pandas or NumPy")
+        if len(start) < _START.size:
+            raise ValueError("it is truncated")
+        _, version, header_size, size = _START.unpack(start)
+        if version > VERSION:
+            raise ValueError(
+                f"it has format version {version}, which is newer than this release reads "
+                f"({VERSION}); upgrade isingrs"
+            )
+        if (found := source.stat().st_size) != size or header_size > size:
+            cause = "truncated" if found < size else "corrupt"
+            raise ValueError(f"it is {cause}: it has {found:,} bytes and should have {size:,}")
+        checksum, end = zlib.crc32(start), size - _CHECKSUM.size
+        for position in range(_START.size, end, _PIECE_BYTES):
+            checksum = zlib.crc32(file.read(min(_PIECE_BYTES, end - position)), checksum)
+        if file.read() != _CHECKSUM.pack(checksum):
+            raise ValueError("it is corrupt: its checksum is wrong")
+        file.seek(_START.size)
+        return file.read(header_size), size
+
+
+def _column_bytes(rows: int) -> int:
+    return -(-rows // (8 * _BLOCK_BYTES)) * _BLOCK_BYTES
+
+
+def _offsets(
+    header_size: int, rows: int, columns: int, has_mask: bool, has_weights: bool
+) -> tuple[int, int, int, int]:
+    """Where the values, the mask, the weights and the checksum start."""
+    values, matrix = _START.size + header_size, columns * _column_bytes(rows)
+    weights = values + matrix * (1 + has_mask)
+    return values, values + matrix, weights, weights + 8 * rows * has_weights

@@ -1,0 +1,130 @@
+"""Packs one group of columns, and finds the two values of each."""
+
+import math
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingrs import _core
+from isingrs.levels import Level, Levels, level_key, order_levels, read_level
+from isingrs.reading.sources import Group, LabelColumn, SparseColumns, column_spans
+from isingrs.variables import listing
+
+
+class ColumnError(Exception):
+    """A problem in one column of a group, raised before the column's name is at hand."""
+
+    def __init__(self, column: int, problem: str, kind: type[Exception] = ValueError) -> None:
+        self.column, self.problem, self.kind = column, problem, kind
+
+    def named(self, name: Hashable) -> Exception:
+        return self.kind(f"column {name!r} {self.problem}")
+
+
+def put_group(
+    packer: _core.Packer, runner: _core.Runner, first: int, group: Group, binarize: float | None
+) -> Iterator[list[Levels]]:
+    """Pack the columns from ``first`` on, and yield their lowest and highest values in runs."""
+    for part in [group] if binarize is None else _binarized(group, binarize):
+        if isinstance(part, LabelColumn):
+            levels = [_put_labels(packer, runner, first, part)]
+        else:
+            levels = _put_numbers(packer, runner, first, part)
+        first += len(levels)
+        yield levels
+
+
+def _put_numbers(
+    packer: _core.Packer, runner: _core.Runner, first: int, table: NDArray[Any] | SparseColumns
+) -> list[Levels]:
+    if isinstance(table, SparseColumns):
+        dtype, outcome = table.cells.dtype, packer.put_sparse(runner, first, table)
+    else:
+        dtype = table.dtype
+        outcome = packer.put(runner, first, table.view(np.uint8) if dtype.kind == "b" else table)
+    if isinstance(outcome, int):
+        values = np.unique(_column_cells(table, outcome))
+        values = values[values == values]
+        if np.isinf(values).any():
+            raise _infinite(outcome)
+        raise too_many_values(outcome, [read_level(value) for value in values[:9]], len(values))
+    ends = np.stack(outcome).view(dtype)
+    _refuse_infinite(ends)
+    shared: dict[tuple[Any, ...], Levels] = {}
+    return [
+        shared.get(pair) or shared.setdefault(pair, (read_level(pair[0]), read_level(pair[1])))
+        for pair in zip(*ends.tolist(), strict=True)
+    ]
+
+
+def _column_cells(table: NDArray[Any] | SparseColumns, column: int) -> NDArray[Any]:
+    if not isinstance(table, SparseColumns):
+        return table[:, column]
+    return np.append(table.cells[table.starts[column] : table.starts[column + 1]], table.background)
+
+
+def _put_labels(
+    packer: _core.Packer, runner: _core.Runner, first: int, column: LabelColumn
+) -> Levels:
+    read = _read_labels(column)
+    spellings = sorted((level for level in read if level is not None), key=str, reverse=True)
+    distinct = {level_key(level): level for level in spellings}
+    levels = order_levels(distinct.values(), [read_level(label) for label in column.declared])
+    if len(levels) > 2:
+        raise too_many_values(0, levels, len(levels))
+    number = {level_key(level): index for index, level in enumerate(levels)}
+    numbers = np.array([number.get(level_key(level), np.nan) for level in read], np.float32)
+    packer.put(runner, first, numbers[column.codes].reshape(-1, 1))
+    return (levels[0], levels[-1]) if levels else (None, None)
+
+
+def _read_labels(column: LabelColumn) -> list[Level]:
+    try:
+        read = [read_level(label) for label in column.labels]
+    except TypeError as error:
+        raise ColumnError(0, f"cannot be read: {error}", TypeError) from None
+    if math.inf in read or -math.inf in read:
+        raise _infinite(0)
+    return read
+
+
+def _binarized(group: Group, threshold: float) -> Iterator[Group]:
+    if isinstance(group, SparseColumns):
+        if (infinite := np.flatnonzero(np.isinf(group.cells))).size:
+            raise _infinite(int(np.searchsorted(group.starts, infinite[0], "right")) - 1)
+        cells = np.where(np.isnan(group.cells), np.nan, group.cells > threshold)
+        yield group._replace(cells=cells, background=float(group.background > threshold))
+        return
+    if isinstance(group, LabelColumn):
+        read = _read_labels(group)
+        if text := [level for level in read if isinstance(level, str)]:
+            raise ColumnError(0, f"has text ({listing(text)}), which binarize= cannot compare")
+        group = np.array(read, dtype=float)[group.codes].reshape(-1, 1)
+    for span in column_spans(len(group), 0, group.shape[1]):
+        cells = group[:, span]
+        above = cells > threshold
+        if cells.dtype.kind == "f" and not np.isfinite(cells).all():
+            _refuse_infinite(cells)
+            above = np.where(np.isnan(cells), np.float32("nan"), above)
+        yield above
+
+
+def _refuse_infinite(cells: NDArray[Any]) -> None:
+    if cells.dtype.kind == "f" and (infinite := np.isinf(cells).any(axis=0)).any():
+        raise _infinite(int(infinite.argmax()))
+
+
+def _infinite(column: int) -> ColumnError:
+    return ColumnError(column, "has an infinite value; write NaN for a missing cell")
+
+
+def too_many_values(column: int, first_values: list[Level], count: int) -> ColumnError:
+    shown = ", ".join(map(repr, first_values[:6])) + (", ..." if count > 6 else "")
+    return ColumnError(
+        column,
+        f"has {count} distinct values ({shown}), but a variable can have only two. "
+        "Pass binarize= to cut numbers at a threshold, write NaN for missing cells, "
+        "or drop the column",
+    )

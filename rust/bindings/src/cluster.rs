@@ -1,0 +1,71 @@
+//! A Python object as the core's cluster, and the function that its workers call.
+
+use std::sync::{Arc, Mutex};
+
+use isingrs_core::cluster::{Cluster, Pending};
+use isingrs_core::{Error, Result, bits, worker};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::runner::Runner;
+use crate::samples::Samples;
+
+/// Wraps an object with the methods of `isingrs.cluster._Session`.
+#[derive(Debug)]
+pub struct PythonCluster {
+    session: Py<PyAny>,
+    slots: usize,
+    /// The first exception that it raised, which the core sees as a cancellation.
+    failure: Arc<Mutex<Option<PyErr>>>,
+}
+
+impl PythonCluster {
+    pub fn new(session: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let slots = session.getattr("slots")?.extract()?;
+        Ok(Self { session: session.clone().unbind(), slots, failure: Default::default() })
+    }
+
+    pub fn take_failure(&self) -> Option<PyErr> {
+        self.failure.lock().unwrap().take()
+    }
+}
+
+fn call<T>(
+    failure: &Mutex<Option<PyErr>>,
+    body: impl FnOnce(Python<'_>) -> PyResult<T>,
+) -> Result<T> {
+    Python::attach(body).map_err(|exception| {
+        failure.lock().unwrap().get_or_insert(exception);
+        Error::Cancelled
+    })
+}
+
+impl Cluster for PythonCluster {
+    fn slots(&self) -> usize {
+        self.slots
+    }
+
+    fn submit(&self, samples: &bits::Samples, task: &[u8]) -> Result<Box<dyn Pending>> {
+        let poll = call(&self.failure, |py| {
+            let arguments = (Samples(samples.clone()), PyBytes::new(py, task));
+            self.session.call_method1(py, "submit", arguments)
+        })?;
+        Ok(Box::new(PythonPending { poll, failure: self.failure.clone() }))
+    }
+}
+
+struct PythonPending {
+    poll: Py<PyAny>,
+    failure: Arc<Mutex<Option<PyErr>>>,
+}
+
+impl Pending for PythonPending {
+    fn poll(&self) -> Result<Option<Vec<u8>>> {
+        call(&self.failure, |py| self.poll.call0(py)?.extract(py))
+    }
+}
+
+#[pyfunction]
+pub fn serve(py: Python<'_>, runner: &Runner, samples: &Samples, task: &[u8]) -> PyResult<Vec<u8>> {
+    runner.run(py, f64::INFINITY, |control| worker::serve(&samples.0, task, control))
+}

@@ -1,0 +1,82 @@
+//! Blocks of work that can run on other machines. Scheduling them is the [`Cluster`]'s business.
+
+use std::collections::VecDeque;
+use std::fmt::Debug;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::bits::Samples;
+use crate::{Control, Error, Result};
+
+/// Workers that hold copies of tables, and pass tasks to [`serve`](crate::worker::serve).
+pub trait Cluster: Debug + Send + Sync {
+    /// How many tasks can run at once.
+    fn slots(&self) -> usize;
+
+    fn submit(&self, samples: &Samples, task: &[u8]) -> Result<Box<dyn Pending>>;
+}
+
+/// A submitted task.
+pub trait Pending {
+    /// Waits a moment for the answer.
+    fn poll(&self) -> Result<Option<Vec<u8>>>;
+}
+
+/// A block of work on one table. It may be run more than once, so it has no side effects.
+pub(crate) trait Task: Serialize + DeserializeOwned {
+    /// Unique among all tasks.
+    const NAME: &str;
+    type Answer: Serialize + DeserializeOwned;
+
+    fn run(self, samples: &Samples, control: &Control) -> Result<Self::Answer>;
+}
+
+/// Enough tasks that workers neither wait for the next nor for each other at the end.
+pub(crate) fn tasks_in_flight(cluster: &dyn Cluster) -> usize {
+    4 * cluster.slots().max(1)
+}
+
+/// Runs tasks on the cluster, and hands their answers to `receive` in order.
+pub(crate) fn distribute<T: Task>(
+    cluster: &dyn Cluster,
+    samples: &Samples,
+    stage: &'static str,
+    mut tasks: impl ExactSizeIterator<Item = T>,
+    control: &Control,
+    mut receive: impl FnMut(T::Answer) -> Result<()>,
+) -> Result<()> {
+    let total = tasks.len() as u64;
+    let mut pending = VecDeque::new();
+    for done in 0..total {
+        // `receive` may have started a stage of its own.
+        control.begin(stage, total);
+        control.advance(done)?;
+        for task in tasks.by_ref().take(tasks_in_flight(cluster) - pending.len()) {
+            pending.push_back(cluster.submit(samples, &encode(&(T::NAME, task))?)?);
+        }
+        let oldest = pending.pop_front().expect("a task remains");
+        receive(loop {
+            control.check()?;
+            if let Some(answer) = oldest.poll()? {
+                break decode(&answer)?.0;
+            }
+        })?;
+    }
+    Ok(())
+}
+
+pub(crate) fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_stdvec(message).map_err(garbled)
+}
+
+/// The first value in `bytes`, and the rest of them.
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8])> {
+    postcard::take_from_bytes(bytes).map_err(garbled)
+}
+
+fn garbled(error: postcard::Error) -> Error {
+    Error::Invalid(format!(
+        "a cluster message is garbled ({error}); do all machines run one version?"
+    ))
+}

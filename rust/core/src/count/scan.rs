@@ -1,0 +1,64 @@
+//! The all-pairs pass. It filters as it goes, so its memory does not grow with n².
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::tiles::scan_band;
+use super::{Pair, Screen};
+use crate::bits::Samples;
+use crate::cluster::{Task, distribute, tasks_in_flight};
+use crate::{Control, Error, Result};
+
+/// The most pairs in one answer from a cluster.
+const MAX_ANSWER: usize = 1 << 22;
+/// The right-hand variables of one task, at most.
+const MAX_WIDTH: usize = 1536;
+
+/// Hands all pairs that pass `screen` to `visit`, in batches, from many threads, in no set order.
+pub fn scan_pairs(
+    samples: &Samples,
+    screen: Screen,
+    control: &Control,
+    visit: impl Fn(&[Pair]) -> Result<()> + Sync,
+) -> Result<()> {
+    let n = samples.variables();
+    let Some(cluster) = control.cluster() else {
+        return scan_band(samples, screen, 0..n, control, &visit);
+    };
+    let width = n.div_ceil(tasks_in_flight(cluster)).clamp(1, MAX_WIDTH);
+    // The later bands have more pairs, so they go first.
+    let band = |start: usize| ScanBand { screen, columns: start..n.min(start + width) };
+    let tasks = (0..n).step_by(width).rev().map(band);
+    distribute(cluster, samples, "scanning pairs", tasks, control, |answer| match answer {
+        Ok(pairs) => pairs.chunks(4096).try_for_each(&visit),
+        // Counting these again is quicker than sending them.
+        Err(columns) => scan_band(samples, screen, columns, control, &visit),
+    })
+}
+
+/// The pairs whose higher variable is among `columns`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ScanBand {
+    screen: Screen,
+    columns: Range<usize>,
+}
+
+impl Task for ScanBand {
+    const NAME: &str = "scan band";
+    /// The pairs, or the columns if too many of their pairs pass.
+    type Answer = std::result::Result<Vec<Pair>, Range<usize>>;
+
+    fn run(self, samples: &Samples, control: &Control) -> Result<Self::Answer> {
+        let found = Mutex::new(Vec::new());
+        let keep = |pairs: &[Pair]| {
+            let mut found = found.lock().unwrap();
+            found.extend_from_slice(pairs);
+            if found.len() > MAX_ANSWER { Err(Error::Cancelled) } else { Ok(()) }
+        };
+        let outcome = scan_band(samples, self.screen, self.columns.clone(), control, &keep);
+        let found = found.into_inner().unwrap();
+        if found.len() > MAX_ANSWER { Ok(Err(self.columns)) } else { outcome.map(|()| Ok(found)) }
+    }
+}

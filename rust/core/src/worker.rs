@@ -1,0 +1,22 @@
+//! The worker's end of a [`Cluster`](crate::cluster::Cluster).
+
+use crate::bits::Samples;
+use crate::cluster::{Task, decode, encode};
+use crate::count::ScanBand;
+use crate::learn::independence::TestEdges;
+use crate::{Control, Error, Result};
+
+/// Runs a task that was submitted for this table, and returns its answer.
+pub fn serve(samples: &Samples, task: &[u8], control: &Control) -> Result<Vec<u8>> {
+    let (name, task): (String, _) = decode(task)?;
+    let answer = match name.as_str() {
+        ScanBand::NAME => answer::<ScanBand>,
+        TestEdges::NAME => answer::<TestEdges>,
+        _ => return Err(Error::Invalid(format!("this version has no task {name:?}"))),
+    };
+    answer(samples, task, control)
+}
+
+fn answer<T: Task>(samples: &Samples, task: &[u8], control: &Control) -> Result<Vec<u8>> {
+    encode(&decode::<T>(task)?.0.run(samples, control)?)
+}
