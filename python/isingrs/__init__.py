@@ -13,7 +13,9 @@ from isingrs.model.report import SamplingReport
 from isingrs.samples import PackedSamples
 
 if TYPE_CHECKING:
-    from isingrs import cluster, plot
+    from isingrs import cluster as cluster
+    from isingrs import plot as plot
+    from isingrs import theory as theory
     from isingrs.estimators.base import ConstantColumnWarning
     from isingrs.estimators.chow_liu import ChowLiu
     from isingrs.estimators.cmit import CMIT
@@ -23,34 +25,53 @@ if TYPE_CHECKING:
     from isingrs.estimators.nodewise_lasso import NodewiseLasso
     from isingrs.estimators.pseudo_likelihood import PseudoLikelihood
     from isingrs.estimators.sparse_ising import SparseIsing
+    from isingrs.fit_check import FitCheck, check_fit
+    from isingrs.resampling import (
+        Bootstrap,
+        GroupComparison,
+        Stability,
+        bootstrap,
+        case_dropping,
+        compare_groups,
+    )
 
 # These import scikit-learn, SciPy or matplotlib, which take a second, so they load on first use.
-_LAZY_MODULES = ("cluster", "plot")
+_LAZY_MODULES = ("cluster", "plot", "theory")
 _LAZY_NAMES = {
+    "Bootstrap": "resampling",
     "CMIT": "estimators.cmit",
     "ChowLiu": "estimators.chow_liu",
     "ConstantColumnWarning": "estimators.base",
     "CorrelationThreshold": "estimators.correlation_threshold",
     "ExtendedChowLiu": "estimators.extended_chow_liu",
+    "FitCheck": "fit_check",
+    "GroupComparison": "resampling",
     "InteractionScreening": "estimators.interaction_screening",
     "MaximumLikelihood": "estimators.maximum_likelihood",
     "NodewiseLasso": "estimators.nodewise_lasso",
     "PseudoLikelihood": "estimators.pseudo_likelihood",
     "SparseIsing": "estimators.sparse_ising",
+    "Stability": "resampling",
     "bootstrap": "resampling",
+    "case_dropping": "resampling",
+    "check_fit": "fit_check",
     "compare_groups": "resampling",
 }
 
+# Without the modules that need an extra, so that `import *` always works.
 __all__ = [
     "CMIT",
     "ApproximationWarning",
+    "Bootstrap",
     "ChowLiu",
     "ConstantColumnWarning",
     "ConvergenceError",
     "CorrelationThreshold",
     "ExtendedChowLiu",
     "FileFormatError",
+    "FitCheck",
     "GraphComparison",
+    "GroupComparison",
     "Inference",
     "InteractionScreening",
     "IsingModel",
@@ -61,12 +82,16 @@ __all__ = [
     "PseudoLikelihood",
     "SamplingReport",
     "SparseIsing",
+    "Stability",
     "__version__",
-    "cluster",
+    "bootstrap",
+    "case_dropping",
+    "check_fit",
     "compare_graphs",
+    "compare_groups",
     "graphs",
-    "plot",
     "read_uai_evidence",
+    "theory",
     "write_uai_evidence",
 ]
 
@@ -81,4 +106,4 @@ if not TYPE_CHECKING:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list({*__all__, *_LAZY_MODULES})
