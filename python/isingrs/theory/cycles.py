@@ -143,7 +143,7 @@ def _count_cycles(network: Network, longest: int) -> list[int]:
             level = set().union(*(neighbours[node] for node in level)) - balls[-1]
             balls.append(balls[-1] | level)
             steps_left -= len(balls[-1])
-        paths = [(node,) for node in neighbours[root]]
+        paths: list[tuple[int, ...]] = [(node,) for node in neighbours[root]]
         while paths:
             path = paths.pop()
             length, beyond = len(path), neighbours[path[-1]]

@@ -92,7 +92,7 @@ class Network:
                 degrees[parent] -= 1
                 others[parent] ^= leaf
                 leaf = parent
-        return (np.array(degrees)[self.edges] > 0).all(axis=1)
+        return np.array(degrees)[self.edges].min(axis=1) > 0
 
     @cached_property
     def independent_cycles(self) -> int:
