@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import TypeVar
 
-from isingrs._runner import Progress, _Bar, thread_count
+from isingrs._runner import Progress, _Bar, open_cluster, thread_count
 
 _Result = TypeVar("_Result")
 
@@ -35,9 +36,9 @@ def run_tasks(
     bar = _Bar(forced=progress is True)
     try:
         start = time.perf_counter()
-        first = task(0, threads)
+        first = _batch(task, range(1), threads)
         seconds = time.perf_counter() - start
-        yield first
+        yield from first
         if is_local:
             workers = threads if _THREADED_SECONDS[0] < seconds < _THREADED_SECONDS[1] else 1
         else:
@@ -59,4 +60,9 @@ def run_tasks(
 def _batch(
     task: Callable[[int, int | None], _Result], indices: range, threads: int | None
 ) -> list[_Result]:
-    return [task(index, threads) for index in indices]
+    # A task runs whole where it is, even if single fits are being spread over a cluster.
+    token = open_cluster.set(nullcontext)
+    try:
+        return [task(index, threads) for index in indices]
+    finally:
+        open_cluster.reset(token)

@@ -132,11 +132,11 @@ def check_fit(
     Examples
     --------
     >>> import isingrs as ir
-    >>> from isingrs.fit_check import check_fit
     >>> truth = ir.IsingModel.random(ir.graphs.lattice(4), 0.4)
     >>> X = truth.sample(2000, seed=0)
-    >>> check_fit(truth, X, seed=1).pairs.ratio < 2 < check_fit(ir.ChowLiu().fit(X), X).pairs.ratio
-    True
+    >>> tree = ir.ChowLiu().fit(X)
+    >>> [ir.check_fit(model, X, seed=1).pairs.ratio < 2 for model in (truth, tree)]
+    [True, False]
     """
     model = fitted_model(model)
     n_tables = check_integer("n_tables", n_tables, 2)
@@ -147,8 +147,10 @@ def check_fit(
     sizes = counts if total <= _MAX_ROWS else rng.multinomial(_MAX_ROWS, counts / total)
     tuples = [np.arange(model.n_variables)[:, None]]
     tuples += [_choose_tuples(model, order, max_tuples, rng) for order in (2, 3)]
-    task = _Replicate(Simulator.like(model, distinct, sizes), tuples, rng.integers(2**63))
-    replicates = zip(*run_tasks(task, n_tables, "simulating", n_jobs, progress), strict=True)
+    simulator = Simulator.like(model, distinct, sizes)
+    task = _Replicate(simulator, simulator.lots(n_tables), tuples, int(rng.integers(2**63)))
+    lots = run_tasks(task, len(task.lots), "simulating", n_jobs, progress)
+    replicates = zip(*itertools.chain.from_iterable(lots), strict=True)
     observed = _statistics(reweighted(distinct, counts, n_jobs), tuples)
     spread = math.sqrt(sizes.sum() / total + 1 / n_tables)
     indices = [*tuples, np.arange(model.n_variables + 1)]
@@ -171,13 +173,15 @@ def fitted_model(source: Any) -> IsingModel:
 
 @dataclass(frozen=True)
 class _Replicate:
-    simulate: Simulator
+    simulator: Simulator
+    lots: list[int]
     tuples: list[NDArray[np.int64]]
     seed: int
 
-    def __call__(self, index: int, n_jobs: int | None) -> list[NDArray[np.float64]]:
+    def __call__(self, index: int, n_jobs: int | None) -> list[list[NDArray[np.float64]]]:
         rng = np.random.default_rng([self.seed, index])
-        return _statistics(self.simulate(rng, n_jobs), self.tuples)
+        tables = self.simulator.draw(self.lots[index], rng, n_jobs)
+        return [_statistics(table, self.tuples) for table in tables]
 
 
 def _statistics(samples: PackedSamples, tuples: list[Any]) -> list[NDArray[np.float64]]:

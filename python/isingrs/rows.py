@@ -31,7 +31,7 @@ def reweighted(
 
 def bands(samples: PackedSamples) -> Iterator[tuple[slice, NDArray[np.int8]]]:
     """Runs of rows, each with its spins."""
-    values, seen = samples._native.words()
+    values, seen = _values(samples), _seen(samples) if samples._native.has_missing else None
     height = _WORD * max(1, _BAND_CELLS // (_WORD * samples.shape[1]))
     for start in range(0, len(samples), height):
         stop = min(start + height, len(samples))
@@ -61,12 +61,15 @@ def pattern_counts(
 
 def has_cells(samples: PackedSamples) -> NDArray[np.bool_]:
     """Which rows are not empty."""
-    return word_bits(np.bitwise_or.reduce(_seen(samples), axis=0))[: len(samples)]
+    words = np.bitwise_or.reduce(_seen(samples), axis=0).astype("<u8")
+    return np.unpackbits(words.view(np.uint8), count=len(samples), bitorder="little").view(bool)
 
 
-def word_bits(words: NDArray[np.uint64]) -> NDArray[np.bool_]:
-    """One packed column as booleans, with its padding."""
-    return np.unpackbits(words.astype("<u8").view(np.uint8), bitorder="little").view(bool)
+def column_spins(samples: PackedSamples, columns: list[int]) -> NDArray[np.int8]:
+    """Some columns, unpacked."""
+    with running(samples._n_jobs, False) as runner:
+        native = samples._native.select_columns(runner, columns)
+    return PackedSamples._wrap(native, samples._variables.select(columns)).to_numpy()
 
 
 def constant_columns(samples: PackedSamples) -> NDArray[np.intp]:
@@ -88,22 +91,26 @@ def histogram(samples: PackedSamples) -> tuple[PackedSamples, NDArray[np.int64]]
 
 def stacked(upper: PackedSamples, lower: PackedSamples) -> PackedSamples:
     """The rows of two tables in the same coding, unweighted."""
-    values = np.hstack([part._native.words()[0] for part in (upper, lower)])
+    values = np.hstack([_values(upper), _values(lower)])
     has_gaps = upper._native.has_missing or lower._native.has_missing
     seen = np.hstack([_seen(upper), _seen(lower)]) if has_gaps else None
-    offset = len(upper) + -len(upper) % _WORD
+    offset = _WORD * _values(upper).shape[1]
     padded = _from_words(upper, offset + len(lower), values, seen)
     return padded.take(np.r_[: len(upper), offset : len(padded)])
 
 
 def with_gaps_of(samples: PackedSamples, template: PackedSamples) -> PackedSamples:
     """A complete table, with the cells removed that ``template`` of the same shape lacks."""
-    return _from_words(samples, len(samples), samples._native.words()[0], _seen(template))
+    return _from_words(samples, len(samples), _values(samples), _seen(template))
+
+
+def _values(samples: PackedSamples) -> NDArray[np.uint64]:
+    return samples._native.words(0, samples.shape[1], mask=False)
 
 
 def _seen(samples: PackedSamples) -> NDArray[np.uint64]:
-    values, seen = samples._native.words()
-    return ~np.zeros_like(values) if seen is None else seen
+    words = samples._native.words(0, samples.shape[1], mask=True)
+    return words if samples._native.has_missing else ~np.zeros_like(words)
 
 
 def _from_words(

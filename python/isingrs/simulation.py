@@ -1,5 +1,6 @@
 """Tables drawn from a model that have the size and the gaps of a real one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +10,10 @@ from numpy.typing import NDArray
 from isingrs.model import IsingModel
 from isingrs.rows import with_gaps_of
 from isingrs.samples import PackedSamples
+
+# The sampler plans, and checks its chains, once a call; small tables share that cost.
+_ROWS_AT_ONCE = 16_384
+_TABLES_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,16 @@ class Simulator:
         gaps = distinct.take(np.arange(len(counts)).repeat(counts)) if has_gaps else None
         return cls(model, int(counts.sum()), gaps)
 
-    def __call__(self, rng: "np.random.Generator", n_jobs: int | None) -> PackedSamples:
-        drawn = self.model.sample(self.rows, seed=rng, packed=True, n_jobs=n_jobs, progress=False)
-        return drawn if self.gaps is None else with_gaps_of(drawn, self.gaps)
+    def lots(self, tables: int) -> list[int]:
+        """How to split this many tables into calls of `draw`."""
+        size = min(max(1, _ROWS_AT_ONCE // self.rows), _TABLES_AT_ONCE)
+        return [min(size, tables - start) for start in range(0, tables, size)]
+
+    def draw(
+        self, tables: int, rng: "np.random.Generator", n_jobs: int | None
+    ) -> Iterator[PackedSamples]:
+        total = tables * self.rows
+        drawn = self.model.sample(total, seed=rng, packed=True, n_jobs=n_jobs, progress=False)
+        for start in range(0, total, self.rows):
+            table = drawn.take(slice(start, start + self.rows)) if tables > 1 else drawn
+            yield table if self.gaps is None else with_gaps_of(table, self.gaps)

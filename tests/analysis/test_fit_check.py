@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from oracles import enumerate_model
 
 import isingrs as ir
 from isingrs.fit_check import check_fit
+from oracles import enumerate_model
 
 
 def central_moments(spins, tuples, weights):

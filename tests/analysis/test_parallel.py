@@ -1,13 +1,15 @@
 import _thread
-import threading
+import os
 import time
 
 import joblib
 import numpy as np
 import pytest
+from distributed import Client, LocalCluster
 
 import isingrs as ir
 from isingrs._tasks import run_tasks
+from isingrs.cluster import on_cluster
 from isingrs.fit_check import check_fit
 from isingrs.resampling import bootstrap, case_dropping, compare_groups
 
@@ -21,12 +23,12 @@ def analyse(X, **options):
             bootstrap(lasso, X, n_resamples=4, method="parametric", **options).field_draws.ravel(),
             case_dropping(lasso, X, n_resamples=10, **options).correlations["strength"],
             compare_groups(lasso, X[:300], X[300:], n_permutations=6, **options).structure.null,
-            check_fit(lasso.fit(X), X, n_tables=4, **options).pairs.model,
+            check_fit(lasso.fit(X), X, n_tables=41, **options).pairs.model,
         ]
     )
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
 def test_results_depend_on_the_seed_alone(gappy, backend):
     with joblib.parallel_config(backend):
         spread = analyse(gappy, n_jobs=2)
@@ -34,13 +36,16 @@ def test_results_depend_on_the_seed_alone(gappy, backend):
 
 
 def test_dask_does_the_work_when_it_is_selected(gappy):
-    distributed = pytest.importorskip("distributed")
-    local = {"processes": False, "dashboard_address": None, "threads_per_worker": 2}
-    with distributed.Client(**local), joblib.parallel_config("dask"):
+    local = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    with (
+        LocalCluster(host="127.0.0.1", **local) as workers,
+        Client(workers) as client,
+        on_cluster(client),
+    ):
         spread = analyse(gappy)
-        names = list(run_tasks(lambda *_: threading.current_thread().name, 4, "", None, False))
+        processes = list(run_tasks(lambda *_: os.getpid(), 4, "", None, False))
     np.testing.assert_array_equal(spread, analyse(gappy))
-    assert all("Dask" in name for name in names[1:])
+    assert os.getpid() not in processes[1:]
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])

@@ -11,7 +11,7 @@ from isingrs.resampling import bootstrap, case_dropping, compare_groups
 
 @pytest.mark.filterwarnings("ignore::isingrs.ConstantColumnWarning")
 @pytest.mark.parametrize(
-    ("name", "estimator"), [("senate_109", ir.SparseIsing()), ("glioblastoma", ir.NodewiseLasso())]
+    ("name", "estimator"), [("senate_109", ir.CMIT()), ("glioblastoma", ir.NodewiseLasso())]
 )
 def test_the_whole_analysis_runs(data_folder, name, estimator):
     X = pd.read_csv(data_folder / f"{name}.csv")

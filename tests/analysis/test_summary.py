@@ -3,11 +3,11 @@ import re
 
 import numpy as np
 import pytest
-from oracles import all_states, log_weights
 
 import isingrs as ir
 from isingrs import _frames, rows
 from isingrs.resampling import bootstrap, compare_groups
+from oracles import all_states, log_weights
 
 
 def test_centralities_and_tables_agree_with_the_binary_matrix(truth):

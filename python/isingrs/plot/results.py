@@ -101,9 +101,8 @@ def stability(result: "Stability", ax: "Axes | None" = None) -> "Axes":
     Examples
     --------
     >>> import isingrs as ir
-    >>> from isingrs.resampling import case_dropping
     >>> X = ir.IsingModel([(0, 1), (1, 2)], [0.5, -0.5], [0, 0, 0]).sample(500, seed=0)
-    >>> ir.plot.stability(case_dropping(ir.ChowLiu(), X, n_resamples=50, seed=0)).get_xlabel()
+    >>> ir.plot.stability(ir.case_dropping(ir.ChowLiu(), X, n_resamples=50, seed=0)).get_xlabel()
     'share of rows dropped'
     """
     ax, shares = axes(ax), np.unique(result.dropped)
@@ -133,9 +132,9 @@ def fit_check(result: FitCheck, ax: "Axes | None" = None, *, of: str = "pairs") 
     Examples
     --------
     >>> import isingrs as ir
-    >>> from isingrs.fit_check import check_fit
     >>> model = ir.IsingModel.random(ir.graphs.lattice(3), 0.4)
-    >>> ir.plot.fit_check(check_fit(model, model.sample(500, seed=0)), of="active").get_xlabel()
+    >>> check = ir.check_fit(model, model.sample(500, seed=0))
+    >>> ir.plot.fit_check(check, of="active").get_xlabel()
     'active variables in a row'
     """
     part: Agreement = getattr(result, check_choice("of", of, STATISTICS))

@@ -136,10 +136,9 @@ def compare_groups(
     Examples
     --------
     >>> import isingrs as ir
-    >>> from isingrs.resampling import compare_groups
     >>> weak = ir.IsingModel([(0, 1), (1, 2)], [0.5, 0.2], [0, 0, 0]).sample(2000, seed=0)
     >>> strong = ir.IsingModel([(0, 1), (1, 2)], [0.5, 0.6], [0, 0, 0]).sample(2000, seed=1)
-    >>> compare_groups(ir.ChowLiu(), weak, strong, n_permutations=199, seed=0)
+    >>> ir.compare_groups(ir.ChowLiu(), weak, strong, n_permutations=199, seed=0)
     <GroupComparison: structure p = 0.005, global strength p = 0.005; 1 of 2 edges differ at 5%>
     """
     paired = check_flag("paired", paired)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -67,9 +68,8 @@ def bootstrap(
     Examples
     --------
     >>> import isingrs as ir
-    >>> from isingrs.resampling import bootstrap
     >>> X = ir.IsingModel([(0, 1), (1, 2)], [0.5, -0.5], [0, 0, 0]).sample(2000, seed=0)
-    >>> result = bootstrap(ir.ChowLiu(), X, n_resamples=200, seed=0)
+    >>> result = ir.bootstrap(ir.ChowLiu(), X, n_resamples=200, seed=0)
     >>> result.edges.tolist(), result.inclusion
     ([[0, 1], [1, 2]], array([1., 1.]))
     >>> (result.couplings.upper - result.couplings.lower).round(1)
@@ -91,18 +91,29 @@ def bootstrap(
     if block_length is not None:
         block_length = check_integer("block_length", block_length, 1, samples._native.total // 2)
     model = refitter.fit(samples)
-    scheme: _Scheme
-    if method == "block":
-        scheme = blocks = Blocks.of(samples, block_length, halves)
-        block_length = blocks.length
-    elif method == "parametric":
-        scheme = Simulator.like(model, *histogram(samples))
+    if method == "parametric":
+        simulator = Simulator.like(model, *histogram(samples))
+        lots = simulator.lots(n_resamples)
+        stage = f"resampling, {lots[0]} at a time"
+        fitted = refitter.repeat(partial(_simulate, simulator, lots), len(lots), stage)
+        networks = list(chain.from_iterable(fitted))
     else:
-        scheme = (Halves if halves else Rows)(*histogram(samples))
-    networks = refitter.repeat(partial(_resample, scheme), n_resamples, "resampling")
+        scheme: _Scheme
+        if method == "block":
+            scheme = blocks = Blocks.of(samples, block_length, halves)
+            block_length = blocks.length
+        else:
+            scheme = (Halves if halves else Rows)(*histogram(samples))
+        networks = list(refitter.repeat(partial(_resample, scheme), n_resamples, "resampling"))
     settings = method, block_length, halves, level, interval
-    return Bootstrap._collect(model, samples, list(networks), *settings)
+    return Bootstrap._collect(model, samples, networks, *settings)
 
 
 def _resample(scheme: _Scheme, trial: Trial) -> Network:
     return trial.fit(scheme(trial.rng, trial.n_jobs))
+
+
+def _simulate(simulator: Simulator, lots: list[int], trial: Trial) -> list[Network]:
+    return [
+        trial.fit(table) for table in simulator.draw(lots[trial.index], trial.rng, trial.n_jobs)
+    ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from isingrs.rows import constant_columns, distinct_rows, reweighted, row_counts, word_bits
+from isingrs.rows import column_spins, constant_columns, distinct_rows, reweighted, row_counts
 from isingrs.samples import PackedSamples
 
 # Up to this mean count per distinct row, drawing row by row beats drawing pattern by pattern.
@@ -106,12 +106,12 @@ def _block_length(distinct: PackedSamples, series: NDArray[np.intp]) -> int:
     total, longest = len(series), 1.0
     varying = np.delete(np.arange(distinct.shape[1]), constant_columns(distinct))
     probed = varying[:: max(1, math.ceil(len(varying) / _PROBED_COLUMNS))]
-    values, mask = distinct._native.words()
+    if not len(probed):
+        return 1
     size = fft.next_fast_len(2 * total, real=True)
-    for column in probed:
-        is_seen = np.ones(total, bool) if mask is None else word_bits(mask[column])[series]
-        is_up = word_bits(values[column])[series]
-        centred = is_up - is_seen * (is_up.sum() / max(is_seen.sum(), 1))
+    for column in column_spins(distinct, probed.tolist()).T:
+        spins = column[series]
+        centred = spins - (spins != 0) * (spins.sum() / max(np.count_nonzero(spins), 1))
         covariances = fft.irfft(abs(fft.rfft(centred, size)) ** 2, size)[:total]
         correlations = abs(covariances[1:]) / max(covariances[0], 1e-9)
         kept = correlations[: 2 * np.argmax(correlations < 2 / math.sqrt(total))]

@@ -91,9 +91,8 @@ def case_dropping(
     Examples
     --------
     >>> import isingrs as ir
-    >>> from isingrs.resampling import case_dropping
     >>> star = ir.IsingModel([(0, 1), (0, 2), (0, 3)], 0.6, [0, 0, 0, 0])
-    >>> case_dropping(ir.ChowLiu(), star.sample(2000, seed=0), n_resamples=100, seed=0)
+    >>> ir.case_dropping(ir.ChowLiu(), star.sample(2000, seed=0), n_resamples=100, seed=0)
     <Stability: coefficient of strength 0.75, expected_influence 0.75, couplings 0.75>
     """
     given = np.linspace(0.05, 0.75, 10) if dropped is None else np.ravel(dropped).tolist()
