@@ -11,6 +11,8 @@ from isingrs.samples import PackedSamples
 
 _BAND_CELLS = 2**21
 _WORD = 64
+# Weights cost a pass over the bits for each of their binary digits.
+_MAX_COPIES = 3
 
 
 def row_counts(samples: PackedSamples) -> NDArray[np.int64]:
@@ -27,6 +29,17 @@ def reweighted(
     with running(n_jobs, False) as runner:
         native = samples._native.with_weights(runner, weights)
     return PackedSamples._wrap(native, samples._variables)
+
+
+def repeated(
+    distinct: PackedSamples, counts: NDArray[np.integer], n_jobs: int | None
+) -> PackedSamples:
+    """Unweighted rows, each ``counts`` times: as copies or as weights, whichever counts faster."""
+    if counts.sum() > _MAX_COPIES * len(counts):
+        return reweighted(distinct, counts, n_jobs)
+    rows = np.arange(len(counts), dtype=np.uintp).repeat(counts)
+    with running(n_jobs, False) as runner:
+        return PackedSamples._wrap(distinct._native.select_rows(runner, rows), distinct._variables)
 
 
 def bands(samples: PackedSamples) -> Iterator[tuple[slice, NDArray[np.int8]]]:

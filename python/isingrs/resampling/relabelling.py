@@ -8,7 +8,7 @@ from isingrs.rows import (
     distinct_rows,
     has_cells,
     pattern_counts,
-    reweighted,
+    repeated,
     row_counts,
     stacked,
 )
@@ -55,4 +55,4 @@ class Pool:
             swaps, size = rng.binomial(copies, 0.5), len(self._first)
             moved = pattern_counts(joining, swaps, size) - pattern_counts(leaving, swaps, size)
             first = self._first + moved
-        return [reweighted(self._distinct, part, n_jobs) for part in (first, self._pooled - first)]
+        return [repeated(self._distinct, part, n_jobs) for part in (first, self._pooled - first)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from isingrs.rows import column_spins, constant_columns, distinct_rows, reweighted, row_counts
+from isingrs.rows import column_spins, constant_columns, distinct_rows, repeated, row_counts
 from isingrs.samples import PackedSamples
 
 # Up to this mean count per distinct row, drawing row by row beats drawing pattern by pattern.
@@ -40,7 +40,7 @@ class Rows:
         else:
             drawn = self._patterns[rng.integers(self._total, size=self._total)]
             counts = np.bincount(drawn, minlength=len(self._distinct))
-        return reweighted(self._distinct, counts, n_jobs)
+        return repeated(self._distinct, counts, n_jobs)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Halves:
 
     def __call__(self, rng: "np.random.Generator", n_jobs: int | None) -> PackedSamples:
         kept = subset(self.counts, max(2, self.counts.sum() // 2), rng)
-        return reweighted(self.distinct, kept, n_jobs)
+        return repeated(self.distinct, kept, n_jobs)
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Blocks:
             drawn = self.series.take(times, mode="wrap")
             counts = np.bincount(drawn, minlength=len(self.distinct))
             # Empty rows keep their place in time, so a draw can consist of them.
-            if (samples := reweighted(self.distinct, counts, n_jobs))._native.occupied() >= 2:
+            if (samples := repeated(self.distinct, counts, n_jobs))._native.occupied() >= 2:
                 return samples
 
 

@@ -15,7 +15,7 @@ from isingrs.centrality import node_sums
 from isingrs.model import IsingModel
 from isingrs.resampling.refit import Network, Refitter, Trial, key_edges, network, values_at
 from isingrs.resampling.schemes import subset
-from isingrs.rows import histogram, reweighted
+from isingrs.rows import histogram, repeated
 from isingrs.samples import PackedSamples
 
 MEASURES = ("strength", "expected_influence", "couplings")
@@ -119,7 +119,7 @@ class _Drop:
     def __call__(self, trial: Trial) -> list[float]:
         share = self.shares[trial.index % len(self.shares)]
         kept = subset(self.counts, max(2, round((1 - share) * self.counts.sum())), trial.rng)
-        full, part = self.full, trial.fit(reweighted(self.distinct, kept, trial.n_jobs))
+        full, part = self.full, trial.fit(repeated(self.distinct, kept, trial.n_jobs))
         count = len(full.fields)
         pairs = zip(_centralities(full), _centralities(part), strict=True)
         correlations = [_correlation(a, b, a @ b, count) for a, b in pairs]
