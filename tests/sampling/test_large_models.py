@@ -133,7 +133,7 @@ def test_components_of_different_kinds_take_different_methods():
     assert (X[:, -50] == X[:, -1]).all()
 
 
-@pytest.mark.parametrize("degree", [3, 12, 100])
+@pytest.mark.parametrize("degree", [3, 12, 100, 350])
 def test_each_spin_matches_its_conditional_mean(degree):
     """E[x_i - tanh(local field)] = 0 under the law, also when weighted by that field."""
     graph = ir.graphs.erdos_renyi(400, degree, seed=0)

@@ -38,7 +38,7 @@ def draws(n_jobs):
         for rows in (3, 50, 1100):
             yield MODEL.sample(rows, seed=7, method=method, n_jobs=n_jobs)
     large = workloads.ferro(12_000, 0, fields=True)
-    dense = ir.IsingModel.random(nx.complete_graph(90), (0, 0.1), mixed_signs=True, seed=0)
+    dense = ir.IsingModel.random(nx.complete_graph(80), (0, 0.1), mixed_signs=True, seed=0)
     for rows in (2, 200):
         yield large.sample(rows, seed=7, n_jobs=n_jobs)
         yield large.sample(rows, seed=7, method="gibbs", sweeps=8, n_jobs=n_jobs)

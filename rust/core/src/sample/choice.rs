@@ -3,6 +3,8 @@
 //! Costs are estimates in nanoseconds on one thread. They come from the model's size and never
 //! from a clock, so that one seed leads to the same choices on every machine.
 
+use std::cell::LazyCell;
+
 use super::batch::fill_bands;
 use super::cluster::SwendsenWang;
 use super::gibbs::Gibbs;
@@ -27,7 +29,7 @@ const CFTP_ALLOWANCE: f64 = 4e9;
 const SEARCH_COST: f64 = 2e4;
 /// A component of this many variables has small tables whatever its edges.
 const SMALL: usize = 10;
-const QUICK: Patience = Patience { sweeps: 96, while_stuck: 16 };
+const QUICK: Patience = Patience { sweeps: 96, while_stuck: 8 };
 const MOST_TEMPERATURES: usize = 1000;
 
 pub fn draw(job: &mut Job, part: &Part, method: Method, sweeps: Option<usize>) -> Result<()> {
@@ -65,6 +67,9 @@ fn by_component(job: &mut Job, part: &Part, method: Method) -> Result<()> {
     let (rows, mut gibbs) = (job.rows(), Gibbs::new(&part.model));
     let pilot = Pilot::run(job, &mut gibbs, QUICK)?;
     let horizon = |members: &Vec<u32>| pilot.horizon(members.iter().copied(), rows);
+    if components.len() == 1 && horizon(&components[0]).is_none() {
+        return by_any_means(job, part, gibbs, method, pilot.is_hopeless);
+    }
     let (warm, cold): (Vec<_>, Vec<_>) = components.into_iter().partition(|c| horizon(c).is_some());
     if let Some(horizon) = warm.iter().filter_map(horizon).max() {
         let warm = part.select(&warm);
@@ -76,34 +81,38 @@ fn by_component(job: &mut Job, part: &Part, method: Method) -> Result<()> {
         by_any_tree(job, &part.select(&simple))?;
     }
     for component in hard.chunks(1).map(|component| part.select(component)) {
-        if !by_any_means(job, &component, method)? {
-            return Err(failure(method, &component));
-        }
+        by_any_means(job, &component, Gibbs::new(&component.model), method, pilot.is_hopeless)?;
     }
     Ok(())
 }
 
 /// For one component whose bounds do not meet quickly.
-fn by_any_means(job: &mut Job, part: &Part, method: Method) -> Result<bool> {
-    let (rows, mut gibbs) = (job.rows(), Gibbs::new(&part.model));
-    // A small tree costs less than finding out whether the bounds meet.
-    if by_tree_within(job, part, perfect::cost(&gibbs, rows, QUICK.sweeps).max(1e6))? {
-        return Ok(true);
-    }
-    let affordable = CFTP_ALLOWANCE / perfect::cost(&gibbs, rows, 1);
-    let patience = Patience { sweeps: (affordable as usize).clamp(256, 8192), while_stuck: 32 };
-    let pilot = Pilot::run(job, &mut gibbs, patience)?;
-    if let Some(horizon) = pilot.horizon(0..part.columns.len() as u32, rows) {
-        return by_cftp_or_tree(job, part, gibbs, horizon).map(|()| true);
-    }
-    if by_tree_within(job, part, TREE_ALLOWANCE)? {
-        return Ok(true);
-    }
-    if method == Method::Exact {
-        return Ok(by_tree_within(job, part, f64::INFINITY)? || by_patient_cftp(job, part, gibbs)?);
+fn by_any_means(
+    job: &mut Job,
+    part: &Part,
+    mut gibbs: Gibbs,
+    method: Method,
+    cftp_is_hopeless: bool,
+) -> Result<()> {
+    if !cftp_is_hopeless {
+        let (rows, sweep_cost) = (job.rows(), perfect::cost(&gibbs, job.rows(), 1));
+        // A small tree costs less than finding out whether the bounds meet.
+        if by_tree_within(job, part, (QUICK.sweeps as f64 * sweep_cost).max(1e6))? {
+            return Ok(());
+        }
+        let sweeps = ((CFTP_ALLOWANCE / sweep_cost) as usize).clamp(256, 8192);
+        let pilot = Pilot::run(job, &mut gibbs, Patience { sweeps, while_stuck: 32 })?;
+        if let Some(horizon) = pilot.horizon(0..part.columns.len() as u32, rows) {
+            return by_cftp_or_tree(job, part, gibbs, horizon);
+        }
     }
     let methods = [Method::Gibbs, Method::SwendsenWang, Method::JunctionTree, Method::Tempering];
-    by_race(job, part, gibbs, &methods)
+    let drawn = if method == Method::Exact {
+        by_tree_within(job, part, f64::INFINITY)? || by_patient_cftp(job, part, gibbs)?
+    } else {
+        by_tree_within(job, part, TREE_ALLOWANCE)? || by_race(job, part, gibbs, &methods)?
+    };
+    if drawn { Ok(()) } else { Err(failure(method, part)) }
 }
 
 fn by_cftp_or_tree(job: &mut Job, part: &Part, gibbs: Gibbs, horizon: usize) -> Result<()> {
@@ -168,20 +177,20 @@ fn by_fixed_chains(
 fn by_race(job: &mut Job, part: &Part, mut gibbs: Gibbs, methods: &[Method]) -> Result<bool> {
     gibbs.tabulate();
     let examiner = Examiner::new(part, gibbs.layout.clone());
-    let clusters = SwendsenWang::new(&part.model, &gibbs);
+    let clusters = LazyCell::new(|| SwendsenWang::new(&part.model, &gibbs));
     let rung_cost = Tempering::rung_cost(&gibbs);
     let mut tempering = None;
     // The rows take twice the pilot's steps.
     let batches = (PILOT_CHAINS + 2 * job.rows()).div_ceil(Block::BITS) as f64;
     let (mut least, mut tried) = (vec![0; methods.len()], vec![0; methods.len()]);
-    let limit = PILOT_LIMIT.max(64.0 * clusters.step_cost());
-    let mut budget = 16.0 * clusters.step_cost();
+    let limit = PILOT_LIMIT.max(64.0 * SwendsenWang::cost(&gibbs));
+    let mut budget = 16.0 * SwendsenWang::cost(&gibbs);
     loop {
         let is_last = 2.0 * budget > limit;
         for (k, method) in methods.iter().enumerate() {
             let dynamics: &dyn Dynamics = match method {
                 Method::Gibbs => &gibbs,
-                Method::SwendsenWang => &clusters,
+                Method::SwendsenWang => &*clusters,
                 Method::Tempering => {
                     // A ladder needs about √n rungs, and a pilot many steps for each of them.
                     let rungs = (budget / rung_cost / 16.0).sqrt();

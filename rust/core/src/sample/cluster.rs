@@ -43,6 +43,12 @@ impl<'a> SwendsenWang<'a> {
             field_energy: Exponent::of_fields(&gibbs.layout, model.fields()),
         }
     }
+
+    /// About the nanoseconds that one step of a full batch takes.
+    pub fn cost(gibbs: &Gibbs) -> f64 {
+        let (sites, links) = (gibbs.fields.len() as f64, gibbs.couplings.len() as f64);
+        gibbs.step_cost() + 5000.0 + 200.0 * sites + 50.0 * links
+    }
 }
 
 impl Dynamics for SwendsenWang<'_> {
@@ -51,8 +57,7 @@ impl Dynamics for SwendsenWang<'_> {
     }
 
     fn step_cost(&self) -> f64 {
-        let (sites, edges) = (self.ghost_chances.len() as f64, self.edge_chances.len() as f64);
-        self.gibbs.step_cost() + 5000.0 + 200.0 * sites + 150.0 * edges
+        Self::cost(self.gibbs)
     }
 
     fn start(&self, batch: Batch) -> Result<Box<dyn Walk + '_>> {

@@ -220,9 +220,10 @@ impl<'a> Examiner<'a> {
                 columns: &columns,
                 sums,
             });
-            if 2 * stale < PILOT_CHAINS && before.compare_starts().passes(PILOT_LEVEL) {
-                let (times, starts) = (before.compare_times(&after), after.compare_starts());
-                if times.passes(PILOT_LEVEL) && starts.passes(PILOT_LEVEL) {
+            let starts = before.compare_starts();
+            if 2 * stale < PILOT_CHAINS && starts.passes(PILOT_LEVEL) {
+                let times = before.compare_times(&after);
+                if times.passes(PILOT_LEVEL) {
                     let diagnostics =
                         Diagnostics { r_hat: starts.size, autocorrelation: times.size };
                     return Ok(Some((2 * lag, diagnostics)));

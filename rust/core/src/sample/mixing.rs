@@ -16,6 +16,8 @@ use crate::count::conditional_information;
 use crate::simd::{Block, Vector, vectorized};
 
 pub const SUMS: usize = 2;
+/// No test fails on a χ² below this.
+const NOTABLE: f64 = 8.0;
 
 /// The states of all chains at one time.
 pub struct Snapshot<'a> {
@@ -101,9 +103,14 @@ impl Snapshot<'_> {
                 },
             );
             let cells = [rows + both - before - after, after - both, before - both, both];
-            // G, since one rare event that is seen twice makes the correlation 1.
-            let memory = 2.0 * rows as f64 * conditional_information(&cells);
-            let drift = ratio((after as f64 - before as f64).powi(2), (cells[1] + cells[2]) as f64);
+            let [a, b, c, d] = cells.map(|count| count as f64);
+            let square = ratio((a * d - b * c).powi(2), (a + b) * (c + d) * (a + c) * (b + d));
+            let mut memory = rows as f64 * square;
+            // One rare event that is seen twice makes the correlation 1, but leaves G modest.
+            if memory > NOTABLE {
+                memory = 2.0 * rows as f64 * conditional_information(&cells);
+            }
+            let drift = ratio((after as f64 - before as f64).powi(2), b + c);
             let size = (memory / rows as f64).sqrt().min(1.0);
             Finding { size, surprise: memory.max(drift) / 2.0 }
         };

@@ -21,6 +21,8 @@ const PILOT_LANES: usize = 16;
 const ROWS_FOR_FULL_PILOT: usize = 16 * Block::BITS;
 /// The bounds are stuck if doubling the time leaves this share of their gap.
 const STUCK_SHARE: f64 = 0.97;
+/// Bounds that are stuck this far apart, as a share of all spins, will not meet in any useful time.
+const HOPELESS_SHARE: f64 = 0.95;
 /// Two bounds share their random numbers, so they cost less than two chains.
 const COST_OF_BOUNDS: f64 = 1.7;
 
@@ -37,6 +39,8 @@ pub struct Pilot {
     /// For each variable, the sweeps after which its bounds stayed together.
     met: Vec<Option<u32>>,
     lanes: usize,
+    /// Whether the bounds are stuck nearly as far apart as they began.
+    pub is_hopeless: bool,
 }
 
 impl Pilot {
@@ -49,7 +53,7 @@ impl Pilot {
         job.control.begin("coupling chains", 0);
         let mut last_apart = vec![0; gibbs.layout.sites()];
         let (mut time, mut earlier) = (0, (0, u64::MAX));
-        loop {
+        let is_hopeless = loop {
             // Looking takes nearly as long as a narrow sweep.
             for _ in 0..2 + time / 16 {
                 time += 1;
@@ -70,14 +74,14 @@ impl Pilot {
                 earlier = (time, gap);
             }
             if gap == 0 || stuck || time >= patience.sweeps {
-                break;
+                break stuck && gap as f64 > HOPELESS_SHARE * (lanes * last_apart.len()) as f64;
             }
-        }
+        };
         let mut met = vec![None; last_apart.len()];
         for (&variable, last) in zip(&gibbs.layout.variables, last_apart) {
             met[variable as usize] = (last < time).then_some((last + 2 + last / 16) as u32);
         }
-        Ok(Self { met, lanes })
+        Ok(Self { met, lanes, is_hopeless })
     }
 
     /// How far back to start, so that most batches of these variables need no second try. `None`

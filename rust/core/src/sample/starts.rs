@@ -3,6 +3,7 @@
 use std::iter::zip;
 
 use petgraph::unionfind::UnionFind;
+use rayon::prelude::*;
 
 use super::batch::{Batch, Shape, set_lane};
 use super::layout::Layout;
@@ -15,7 +16,7 @@ pub const STARTS: usize = 5;
 /// The state that satisfies a spanning forest of the strongest couplings, as -1 and +1.
 pub fn aligned(model: &Model) -> Vec<f64> {
     let mut edges: Vec<_> = zip(model.edges(), model.couplings()).collect();
-    edges.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    edges.par_sort_unstable_by_key(|&(edge, coupling)| (!coupling.abs().to_bits(), edge));
     // The elements 2v and 2v + 1 stand for the two values of variable v.
     let mut together = UnionFind::new(2 * model.variables());
     for (&[i, j], &coupling) in edges {

@@ -28,7 +28,7 @@ pub struct Tempering {
 
 impl Tempering {
     pub fn new(model: &Model, layout: &Arc<Layout>, betas: Vec<f64>) -> Result<Self> {
-        let bytes = 300.0 * model.variables() as f64 + 32.0 * model.edges().len() as f64;
+        let bytes = 300.0 * model.variables() as f64 + 50.0 * model.edges().len() as f64;
         memory::ensure_fits(betas.len() as f64 * bytes, "the ladder of temperatures")?;
         let rung = |&beta: &f64| {
             let mut gibbs = Gibbs::on(layout.clone(), model.couplings(), model.fields(), beta);
@@ -42,7 +42,7 @@ impl Tempering {
     /// About the nanoseconds that each temperature adds to a step of a full batch.
     pub fn rung_cost(gibbs: &Gibbs) -> f64 {
         let (sites, links) = (gibbs.fields.len() as f64, gibbs.couplings.len() as f64);
-        gibbs.step_cost() + 3000.0 + 20.0 * sites + 9.0 * links
+        gibbs.step_cost() + 3000.0 + 20.0 * sites + 8.0 * links
     }
 
     /// Starts from one batch per temperature.

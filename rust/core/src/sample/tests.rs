@@ -71,6 +71,22 @@ fn bounds_enclose_every_chain() {
 }
 
 #[test]
+fn counters_change_no_bit() {
+    for strength in [1e-9, 0.05, 3.0, 1e6] {
+        let model = ring(300, 1..=140, strength);
+        let run = |gibbs: &Gibbs| {
+            let mut batch = Batch::random(300, Shape::of(512, 0), 0).unwrap();
+            (0..10).for_each(|seed| gibbs.sweep(&mut batch, seed, &Control::default()).unwrap());
+            batch.spins
+        };
+        let mut gibbs = Gibbs::new(&model);
+        let plain = run(&gibbs);
+        gibbs.tabulate();
+        on_every_backend(|_| assert!(run(&gibbs) == plain));
+    }
+}
+
+#[test]
 fn the_sample_from_the_past_does_not_depend_on_the_first_horizon() {
     let gibbs = Gibbs::new(&ring(50, 1..=2, 0.4));
     let draw = |horizon| {

@@ -4,6 +4,21 @@ use bytemuck::{Pod, must_cast};
 
 use super::Block;
 
+/// For each mask of four bits, four lanes that are all ones where it is set.
+macro_rules! picks {
+    ($lane:ty) => {{
+        let (mut picks, mut k) = ([[0; 4]; 16], 0);
+        while k < 64 {
+            picks[k / 4][k % 4] = (((k / 4) >> (k % 4) & 1) as $lane).wrapping_neg();
+            k += 1;
+        }
+        picks
+    }};
+}
+
+static I32_PICKS: [[i32; 4]; 16] = picks!(i32);
+static U64_PICKS: [[u64; 4]; 16] = picks!(u64);
+
 /// Arithmetic on 512 bits read as eight `u64`, sixteen `i32` or sixteen `f32` lanes.
 ///
 /// Bit `k` of a mask belongs to lane `k`. The defaults are plain loops; a back end replaces those
@@ -41,16 +56,22 @@ pub trait Lanes: Pod {
     #[inline(always)]
     fn add_where(self, mask: u8, other: Self) -> Self {
         let (a, b): ([u64; 8], [u64; 8]) = (must_cast(self), must_cast(other));
-        let picked = |k: usize| if mask & 1 << k != 0 { b[k] } else { 0 };
-        from_lanes::<_, _, 8>(from_fn(|k| a[k].wrapping_add(picked(k))))
+        let picks = [mask % 16, mask / 16].map(|nibble| U64_PICKS[usize::from(nibble)]);
+        let picks: [u64; 8] = must_cast(picks);
+        from_lanes::<_, _, 8>(from_fn(|k| a[k].wrapping_add(b[k] & picks[k])))
     }
 
     /// Wrapping sum in the `i32` lanes that `mask` picks; the others keep their value.
     #[inline(always)]
     fn add_i32_where(self, mask: u16, other: Self) -> Self {
-        let (a, b): ([i32; 16], [i32; 16]) = (must_cast(self), must_cast(other));
-        let picked = |k: usize| if u32::from(mask) & 1 << k != 0 { b[k] } else { 0 };
-        from_lanes::<_, _, 16>(from_fn(|k| a[k].wrapping_add(picked(k))))
+        let (mut sums, b): ([[i32; 4]; 4], [[i32; 4]; 4]) = (must_cast(self), must_cast(other));
+        for quarter in 0..4 {
+            let picks = &I32_PICKS[usize::from(mask >> (4 * quarter)) % 16];
+            for k in 0..4 {
+                sums[quarter][k] = sums[quarter][k].wrapping_add(b[quarter][k] & picks[k]);
+            }
+        }
+        from_lanes(sums)
     }
 
     #[inline(always)]

@@ -1,10 +1,12 @@
 //! Gibbs sweeps over a batch of chains, one chain to a bit.
 //!
 //! A site turns +1 where a uniform number falls below its conditional probability. Sites of low
-//! degree find that probability in [`tables`], and the others from [`sums`] of couplings. Both
-//! are approximations with a known error, and the few lanes that they leave in doubt are decided
-//! in double precision, so the outcome is the same on every back end.
+//! degree find that probability in [`tables`], and the others from [`sums`] of couplings, which
+//! [`counters`] shorten at high degrees. All are approximations with a known error, and the few
+//! lanes that they leave in doubt are decided in double precision, so the outcome is the same on
+//! every back end.
 
+mod counters;
 mod sums;
 mod tables;
 
@@ -20,6 +22,9 @@ use super::noise::Noise;
 use crate::rng::child_seed;
 use crate::simd::{Block, Kernel, Vector, dispatch};
 use crate::{Control, Model, Result};
+use counters::Counter;
+use sums::Terms;
+use tables::Tables;
 
 /// With at most this many chains, sums over their lanes cost less than tables over all 512.
 const FEW_LANES: usize = 64;
@@ -38,7 +43,13 @@ pub struct Gibbs {
     pub couplings: Vec<f64>,
     links: Vec<Link>,
     scales: Vec<sums::Scale>,
-    tables: Option<tables::Tables>,
+    prepared: Option<Prepared>,
+}
+
+/// What makes full batches faster, but takes a few sweeps' time to build.
+struct Prepared {
+    tables: Tables,
+    counters: Vec<Option<Box<Counter>>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -75,7 +86,7 @@ impl Gibbs {
             sums::quantize(field, &couplings[own.clone()], &mut links[own])
         };
         let scales = fields.iter().enumerate().map(scale).collect();
-        Self { layout, fields, couplings, links, scales, tables: None }
+        Self { layout, fields, couplings, links, scales, prepared: None }
     }
 
     /// Prepares for so many sweeps of so many chains.
@@ -88,8 +99,12 @@ impl Gibbs {
 
     /// Prepares for many sweeps of full batches.
     pub fn tabulate(&mut self) {
-        if self.tables.is_none() {
-            self.tables = Some(tables::Tables::new(self));
+        if self.prepared.is_none() {
+            let counter = |(site, &scale)| {
+                Counter::new(&self.links[self.layout.links(site)], scale).map(Box::new)
+            };
+            let counters = self.scales.par_iter().enumerate().map(counter).collect();
+            self.prepared = Some(Prepared { tables: Tables::new(self), counters });
         }
     }
 
@@ -99,6 +114,9 @@ impl Gibbs {
         let of_site = |site| match self.layout.links(site).len() {
             degree if degree <= tables::MAX_DEGREE && chains > FEW_LANES => {
                 40.0 + f64::from(1 << degree)
+            }
+            degree if degree >= counters::MIN_DEGREE && chains > FEW_LANES => {
+                400.0 + 6.0 * degree as f64
             }
             degree => 8.0 + degree as f64 + groups * (4.0 + 0.25 * degree as f64),
         };
@@ -186,7 +204,8 @@ impl<const COPIES: usize> Kernel for Chunk<'_, COPIES> {
     fn run<V: Vector>(mut self) {
         let gibbs = self.gibbs;
         let mut noise = Noise::<V>::new(self.seed);
-        let tables = gibbs.tables.as_ref().filter(|_| self.lanes > FEW_LANES);
+        let prepared = gibbs.prepared.as_ref().filter(|_| self.lanes > FEW_LANES);
+        let mut slab = None;
         for site in self.sites.clone() {
             let spins = match &self.spins {
                 Spins::InPlace(spins) => &**spins,
@@ -202,11 +221,22 @@ impl<const COPIES: usize> Kernel for Chunk<'_, COPIES> {
                 }
             }
             let view = View { site, links: &gibbs.links[own], spins };
-            let new = match tables {
-                Some(tables) if view.links.len() <= tables::MAX_DEGREE => {
+            let new = match prepared {
+                Some(Prepared { tables, .. }) if view.links.len() <= tables::MAX_DEGREE => {
                     tables.update(gibbs, view, &mut noise, self.seed)
                 }
-                _ => sums::update(gibbs, view, self.lanes, &mut noise),
+                _ => {
+                    let planes;
+                    let terms = match prepared.and_then(|all| all.counters[site].as_ref()) {
+                        Some(counter) => {
+                            planes = counter
+                                .total(view, slab.get_or_insert_with(counters::new_slab::<V>));
+                            Terms { links: &counter.planes, spins: &planes, scale: counter.scale }
+                        }
+                        None => Terms { links: view.links, spins, scale: gibbs.scales[site] },
+                    };
+                    sums::update(gibbs, view, terms, self.lanes, &mut noise)
+                }
             };
             match &mut self.spins {
                 Spins::InPlace(spins) => spins[site] = new,

@@ -22,10 +22,18 @@ const LOGIT_ERROR: f64 = 7.5e-4;
 #[derive(Clone, Copy)]
 pub struct Scale {
     /// The sum where every neighbour is -1.
-    base: i32,
-    unit: f32,
+    pub base: i32,
+    pub unit: f32,
     /// A comparison that is closer than this is repeated in double precision.
-    doubt: f32,
+    pub doubt: f32,
+}
+
+/// What is summed for a site: its neighbours, or planes of bits that stand for them.
+#[derive(Clone, Copy)]
+pub struct Terms<'a, const COPIES: usize> {
+    pub links: &'a [Link],
+    pub spins: &'a [[Block; COPIES]],
+    pub scale: Scale,
 }
 
 /// Sets the weights of a site's links, in a unit at which no sum overflows.
@@ -47,17 +55,18 @@ pub fn quantize(field: f64, couplings: &[f64], links: &mut [Link]) -> Scale {
 pub fn update<V: Vector, const COPIES: usize>(
     gibbs: &Gibbs,
     view: View<COPIES>,
+    terms: Terms<COPIES>,
     lanes: usize,
     noise: &mut Noise<V>,
 ) -> [Block; COPIES] {
     let mut new = [[0; GROUPS]; COPIES];
     if lanes <= FEW_LANES {
         for group in 0..lanes.div_ceil(16) {
-            update_tile::<V, COPIES, 1>(gibbs, view, group, noise, &mut new);
+            update_tile::<V, COPIES, 1>(gibbs, view, terms, group, noise, &mut new);
         }
     } else {
         for tile in 0..lanes.div_ceil(16 * TILE) {
-            update_tile::<V, COPIES, TILE>(gibbs, view, tile, noise, &mut new);
+            update_tile::<V, COPIES, TILE>(gibbs, view, terms, tile, noise, &mut new);
         }
     }
     must_cast(new)
@@ -68,19 +77,19 @@ pub fn update<V: Vector, const COPIES: usize>(
 fn update_tile<V: Vector, const COPIES: usize, const WIDTH: usize>(
     gibbs: &Gibbs,
     view: View<COPIES>,
+    terms: Terms<COPIES>,
     tile: usize,
     noise: &mut Noise<V>,
     new: &mut [[u16; GROUPS]; COPIES],
 ) {
-    let scale = gibbs.scales[view.site];
-    let (unit, doubt) = (V::splat_f32(scale.unit), V::splat_f32(scale.doubt));
+    let (unit, doubt) = (V::splat_f32(terms.scale.unit), V::splat_f32(terms.scale.doubt));
     let mut numerators = [V::zero(); WIDTH];
     for numerators in &mut numerators {
         *numerators = noise.bits().and(V::splat_i32(i32::MAX)).or(V::splat_i32(1));
     }
     let thresholds = negated_logits(numerators);
     for (copy, new) in new.iter_mut().enumerate() {
-        let sums = add_up::<V, COPIES, WIDTH>(view, copy, scale.base, tile);
+        let sums = add_up::<V, COPIES, WIDTH>(terms, copy, tile);
         let (new, mut close) = (&mut new[tile * WIDTH..][..WIDTH], [0; WIDTH]);
         for k in 0..WIDTH {
             let lead = sums[k].i32_to_f32().mul_add_f32(unit, thresholds[k]);
@@ -99,14 +108,13 @@ fn update_tile<V: Vector, const COPIES: usize, const WIDTH: usize>(
 
 #[inline(always)]
 fn add_up<V: Vector, const COPIES: usize, const WIDTH: usize>(
-    view: View<COPIES>,
+    terms: Terms<COPIES>,
     copy: usize,
-    base: i32,
     tile: usize,
 ) -> [V; WIDTH] {
-    let mut sums = [V::splat_i32(base); WIDTH];
-    for link in view.links {
-        let masks: &[u16; GROUPS] = must_cast_ref(link.read(view.spins, copy));
+    let mut sums = [V::splat_i32(terms.scale.base); WIDTH];
+    for link in terms.links {
+        let masks: &[u16; GROUPS] = must_cast_ref(link.read(terms.spins, copy));
         let weight = V::splat_i32(link.weight);
         for (sum, &mask) in zip(&mut sums, &masks[tile * WIDTH..][..WIDTH]) {
             *sum = sum.add_i32_where(mask, weight);
