@@ -34,7 +34,7 @@ FROZEN = {
 
 
 def fit(X, model, evidence=None):
-    """The smaller p-value of two tests against the model's law: of all states, and of the energy."""
+    """The smaller p-value of two tests against the law: of all states, and of the energy."""
     states, probabilities, _ = enumerate_model(model, evidence)
     codes = (X > 0) @ 2 ** np.arange(model.n_variables)[::-1]
     observed, expected = np.bincount(codes, minlength=len(states)), probabilities * len(X)

@@ -19,7 +19,9 @@ use crate::simd::Block;
 use crate::{Error, Result};
 
 /// The most that one batch of a pilot may cost, unless that leaves a large model too few steps.
-const PILOT_LIMIT: f64 = 8e9;
+const PILOT_LIMIT: f64 = 4e9;
+/// Tempering is the last resort, and gets this many times the limit before the call gives up.
+const LAST_RESORT: f64 = 8.0;
 const MOST_STEPS: usize = 1 << 16;
 /// What exactness is worth however fast a Markov chain would be: for a junction tree of one
 /// component, and for coupling from the past.
@@ -186,7 +188,7 @@ fn by_race(job: &mut Job, part: &Part, mut gibbs: Gibbs, methods: &[Method]) -> 
     let limit = PILOT_LIMIT.max(64.0 * SwendsenWang::cost(&gibbs));
     let mut budget = 16.0 * SwendsenWang::cost(&gibbs);
     loop {
-        let is_last = 2.0 * budget > limit;
+        let is_last = budget >= limit;
         for (k, method) in methods.iter().enumerate() {
             let dynamics: &dyn Dynamics = match method {
                 Method::Gibbs => &gibbs,
@@ -197,21 +199,22 @@ fn by_race(job: &mut Job, part: &Part, mut gibbs: Gibbs, methods: &[Method]) -> 
                     if tempering.is_none()
                         && (rungs.powi(2) >= gibbs.fields.len() as f64 || is_last)
                     {
-                        let most = (limit / rung_cost / 4.0).sqrt() as usize;
+                        let most = (LAST_RESORT * limit / rung_cost / 16.0).sqrt() as usize;
                         tempering = Some(ladder::tune(job, &part.model, &gibbs, most)?);
                     }
                     let Some(Some(ladder)) = &tempering else { continue };
                     ladder
                 }
                 _ => {
-                    let cost = (batches * budget).min(4.0 * limit);
+                    let cost = (batches * budget).min(LAST_RESORT * limit);
                     if cost > TREE_ALLOWANCE && by_tree_within(job, part, cost)? {
                         return Ok(true);
                     }
                     continue;
                 }
             };
-            let most = ((budget / dynamics.step_cost()) as usize).min(MOST_STEPS);
+            let share = if is_last && *method == Method::Tempering { LAST_RESORT } else { 1.0 };
+            let most = ((share * budget / dynamics.step_cost()) as usize).min(MOST_STEPS);
             let is_longer = most > std::mem::replace(&mut tried[k], most);
             if is_longer && examiner.draw(job, dynamics, &mut least[k], most)? {
                 return Ok(true);
@@ -220,7 +223,7 @@ fn by_race(job: &mut Job, part: &Part, mut gibbs: Gibbs, methods: &[Method]) -> 
         if is_last {
             return Ok(false);
         }
-        budget = limit.min(4.0 * budget);
+        budget = if 8.0 * budget > limit { limit } else { 4.0 * budget };
     }
 }
 

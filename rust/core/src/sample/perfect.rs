@@ -19,6 +19,8 @@ use crate::{Control, Result};
 /// A pilot has this many chains, unless the job has enough batches to repay a full one.
 const PILOT_LANES: usize = 16;
 const ROWS_FOR_FULL_PILOT: usize = 16 * Block::BITS;
+/// The first horizon is meant for this many batches at once, so that few need a second.
+const SAFETY: usize = 8;
 /// The bounds are stuck if doubling the time leaves this share of their gap.
 const STUCK_SHARE: f64 = 0.97;
 /// Bounds that are stuck this far apart, as a share of all spins, will not meet in any useful time.
@@ -89,11 +91,9 @@ impl Pilot {
     pub fn horizon(&self, variables: impl IntoIterator<Item = u32>, rows: usize) -> Option<usize> {
         let mut times = variables.into_iter().map(|variable| self.met[variable as usize]);
         let longest = times.try_fold(0, |longest, time| Some(longest.max(time?)))?;
-        let margin = match rows.min(Block::BITS) {
-            lanes if lanes > self.lanes => 1.7,
-            lanes if 4 * lanes > self.lanes => 1.2,
-            _ => 1.0,
-        };
+        // The last of many spins meets after a time that grows as the logarithm of their number.
+        let depth = |lanes: usize| libm::log((lanes * self.met.len()) as f64);
+        let margin = depth(SAFETY * rows.min(Block::BITS)) / depth(self.lanes);
         Some((margin * f64::from(longest)).ceil() as usize)
     }
 }
