@@ -98,7 +98,7 @@ def test_the_report_tells_checked_chains_from_unchecked_ones():
     assert repr(fixed) == "<SamplingReport: gibbs on 14 variables, 3 sweeps, mixing not checked>"
     assert (fixed.exact, fixed.sweeps, fixed.r_hat) == (False, 3, None)
     (run,) = MODEL.sample(5, seed=0, method="tempering", return_report=True)[1].runs
-    assert run.n_temperatures > 2
+    assert run.n_temperatures >= 2
     assert 1 < run.r_hat < 1.02
     assert 0 < run.autocorrelation < 0.2
 

@@ -166,10 +166,13 @@ fn by_fixed_chains(
     gibbs.expect(job.rows(), sweeps);
     let dynamics: &dyn Dynamics = match method {
         Method::SwendsenWang => &SwendsenWang::new(&part.model, &gibbs),
-        Method::Tempering => &match ladder::tune(job, &part.model, &gibbs, MOST_TEMPERATURES)? {
-            Some(ladder) => ladder,
-            None => return Ok(false),
-        },
+        Method::Tempering => {
+            let examiner = Examiner::new(part, gibbs.layout.clone());
+            &match ladder::tune(job, &part.model, &gibbs, &examiner, MOST_TEMPERATURES)? {
+                Some(ladder) => ladder,
+                None => return Ok(false),
+            }
+        }
         _ => &gibbs,
     };
     markov::draw_unchecked(job, part, &gibbs.layout, dynamics, sweeps).map(|()| true)
@@ -200,7 +203,7 @@ fn by_race(job: &mut Job, part: &Part, mut gibbs: Gibbs, methods: &[Method]) -> 
                         && (rungs.powi(2) >= gibbs.fields.len() as f64 || is_last)
                     {
                         let most = (LAST_RESORT * limit / rung_cost / 16.0).sqrt() as usize;
-                        tempering = Some(ladder::tune(job, &part.model, &gibbs, most)?);
+                        tempering = Some(ladder::tune(job, &part.model, &gibbs, &examiner, most)?);
                     }
                     let Some(Some(ladder)) = &tempering else { continue };
                     ladder

@@ -1,5 +1,8 @@
 //! The choice of temperatures for [`Tempering`].
 //!
+//! The ladder begins at the coldest temperature at which Gibbs sweeps mix quickly, since the time to
+//! cross it grows as the square of its length.
+//!
 //! The summed rates at which swaps are refused measure distance along the ladder. Short trial runs
 //! respace the temperatures evenly in that distance (Syed and others).
 
@@ -7,7 +10,7 @@ use std::iter::successors;
 
 use super::batch::{Batch, Shape};
 use super::gibbs::Gibbs;
-use super::markov::Walk;
+use super::markov::{Examiner, Walk};
 use super::part::Job;
 use super::tempering::Tempering;
 use crate::rng::child_seed;
@@ -16,15 +19,32 @@ use crate::{Model, Result};
 
 /// States cross the ladder fastest, for the work spent, when about half the swaps are refused.
 const REFUSAL: f64 = 0.45;
+/// A model so large that it can afford no more rungs than this needs many more.
+const FEWEST_USEFUL: usize = 12;
 const MOST_ROUNDS: usize = 8;
 /// Even, so that every pair has the same number of turns.
 const STEPS_PER_ROUND: usize = 24;
+/// At the hottest temperature, a pilot of this many sweeps must pass.
+const QUICK_SWEEPS: usize = 16;
 
 /// A tuned ladder, or `None` if it would need more than `most` temperatures.
-pub fn tune(job: &mut Job, model: &Model, gibbs: &Gibbs, most: usize) -> Result<Option<Tempering>> {
+pub fn tune(
+    job: &mut Job,
+    model: &Model,
+    gibbs: &Gibbs,
+    examiner: &Examiner,
+    most: usize,
+) -> Result<Option<Tempering>> {
+    if most < FEWEST_USEFUL {
+        return Ok(None);
+    }
     let (seed, layout) = (job.fresh_seed(), &gibbs.layout);
+    let hottest = hottest_needed(job, model, gibbs, examiner)?;
     job.control.begin("choosing temperatures", 0);
-    let mut betas = first_guess(model);
+    let halvings = successors(Some(1.0), |beta| Some(beta / 2.0));
+    let mut betas: Vec<f64> =
+        halvings.take_while(|&beta| beta > hottest).chain([hottest]).collect();
+    betas.reverse();
     let start = Batch::random(layout.sites(), Shape::of(Block::BITS, 0), seed)?;
     let mut batches = vec![start];
     let mut origins = vec![0; betas.len()];
@@ -53,20 +73,26 @@ pub fn tune(job: &mut Job, model: &Model, gibbs: &Gibbs, most: usize) -> Result<
     (betas.len() <= most).then(|| Tempering::new(model, layout, betas)).transpose()
 }
 
-/// Zero, then doublings from where the energy of a uniformly random state begins to matter.
-fn first_guess(model: &Model) -> Vec<f64> {
-    let variance: f64 = model.couplings().iter().chain(model.fields()).map(|p| p * p).sum();
-    let halvings = successors(Some(1.0), |beta| (beta * beta * variance > 1.0).then(|| beta / 2.0));
-    let mut betas: Vec<f64> = halvings.chain([0.0]).collect();
-    betas.reverse();
-    betas
+/// An inverse temperature below 1 at which Gibbs sweeps mix quickly, found by bisection.
+fn hottest_needed(job: &mut Job, model: &Model, gibbs: &Gibbs, examiner: &Examiner) -> Result<f64> {
+    let mut mixes = |beta: f64| {
+        let mut warmer = Gibbs::on(gibbs.layout.clone(), model.couplings(), model.fields(), beta);
+        warmer.tabulate();
+        examiner.pilot(job, &warmer, QUICK_SWEEPS).map(|passed| passed.is_some())
+    };
+    let (mut quick, mut slow) = (0.0, 1.0);
+    while slow - quick > quick / 4.0 {
+        let middle = (quick + slow) / 2.0;
+        *(if mixes(middle)? { &mut quick } else { &mut slow }) = middle;
+    }
+    Ok(quick)
 }
 
 /// New inverse temperatures, and for each the old rung just above it in temperature.
 fn respace(betas: &[f64], refusal_rates: &[f64]) -> (Vec<f64>, Vec<usize>) {
     let length: f64 = refusal_rates.iter().sum();
     let gaps = (length / REFUSAL).ceil() as usize;
-    let (mut spaced, mut origins) = (vec![0.0], vec![0]);
+    let (mut spaced, mut origins) = (vec![betas[0]], vec![0]);
     let (mut rung, mut passed) = (0, 0.0);
     for target in (1..gaps).map(|k| length * k as f64 / gaps as f64) {
         while passed + refusal_rates[rung] < target {

@@ -182,7 +182,7 @@ impl<'a> Examiner<'a> {
 
     /// Doubles the length of the chains until their starts no longer show halfway through, and
     /// their ends are independent of their middles.
-    fn pilot(
+    pub fn pilot(
         &self,
         job: &mut Job,
         dynamics: &dyn Dynamics,

@@ -19,7 +19,7 @@ use crate::rng::{self, child_seed};
 use crate::simd::{Block, Vector};
 use crate::{Control, Model, Result, memory};
 
-/// The model at inverse temperatures that rise from 0 to 1.
+/// The model at inverse temperatures that rise to 1.
 pub struct Tempering {
     pub betas: Vec<f64>,
     rungs: Vec<Gibbs>,
