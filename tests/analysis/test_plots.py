@@ -80,6 +80,14 @@ def test_a_shared_layout_places_variables_alike(truth):
     assert shared == plot.layout(first, second) and a.get_xlim() == b.get_xlim()
 
 
+def test_a_shared_maximum_draws_equal_couplings_alike():
+    dense = ir.IsingModel.random(nx.complete_graph(20), 0.3)
+    options = {"layout": plot.layout(dense), "maximum": 0.5}
+    sparse = ir.IsingModel([(0, 1)], 0.3, np.zeros(20))
+    a, b = (lines(plot.network(model, **options))[0] for model in (dense, sparse))
+    assert (a.get_linewidths()[0], a.get_alpha()[0]) == (b.get_linewidths()[0], b.get_alpha()[0])
+
+
 @pytest.mark.parametrize(
     "graph",
     [

@@ -49,7 +49,8 @@ def network(
     coding : {"spin", "binary"}
         The scale of the legend and of ``maximum``.
     maximum : float, optional
-        The coupling that gets the full width. Give several networks the same one.
+        The coupling that gets the full width. Networks with the same one, and the same layout,
+        draw equal couplings alike.
     max_edges : int
         Only this many of the strongest edges are drawn. The legend says so.
     legend : bool
@@ -67,7 +68,8 @@ def network(
     shown = np.argsort(abs(model.couplings), kind="stable")[-max_edges:]
     shown = shown[model.couplings[shown] != 0]
     weights = chosen.scale * model.couplings[shown]
-    if maximum is None:
+    is_shared = maximum is not None
+    if not is_shared:
         maximum = float(abs(weights).max(initial=0)) or 1.0
     maximum = check_number("maximum", maximum, 0, strict=True)
     points = _positions(layout, *weighted_graph(model))
@@ -75,21 +77,23 @@ def network(
     nodes = Nodes(ax, model._variables, points, model.edges[shown])
     group_keys = nodes.draw(labels, groups, model.strength())
 
-    full = _full_width(nodes, len(shown), len(points))
-    sizes = np.minimum(abs(weights) / maximum, 1)
-    # In a dense graph the weak edges fade, or they would bury the strong.
-    opacities = 0.95 * (0.25 + 0.75 * sizes) ** np.clip(len(shown) / (3 * len(points)), 1, 1.7)
+    segments, sizes = points[model.edges[shown]], np.minimum(abs(weights) / maximum, 1)
+    widths, opacities = 0.08 + 0.92 * sizes, 0.24 + 0.72 * sizes
+    full = _full_width(nodes, 0 if is_shared else len(shown), len(points))
+    if not is_shared:
+        # In a dense graph the weak edges fade, and all thin out before they cover the picture.
+        opacities **= np.clip(len(shown) / (3 * len(points)), 1, 1.6)
+        full /= max(1.0, 2 * nodes.coverage(segments, full * widths * opacities))
     is_dashed = len(shown) <= _MAX_DASHED
     styles = {1: ("+", BLUE, "-"), -1: ("−", VERMILION, _DASHES if is_dashed else "-")}
     signs = np.sign(weights).astype(int).tolist()
     if signs:
         _, colours, dashes = zip(*map(styles.__getitem__, signs), strict=True)
-        segments, widths = points[model.edges[shown]], full * (0.08 + 0.92 * sizes)
-        # Where the edges would cover the picture several times over, they thin out.
-        widths /= max(1.0, 2 * nodes.coverage(segments, widths))
-        _lines(ax, segments, colours, widths, list(dashes) if is_dashed else ["-"], opacities)
+        _lines(
+            ax, segments, colours, full * widths, list(dashes) if is_dashed else ["-"], opacities
+        )
     keys = [
-        _key(f"{chosen.edge} {symbol}{maximum:.2g}", colour, full, dash)
+        _key(f"{chosen.edge} {symbol}{maximum:.2g}", colour, max(full, 0.5), dash)
         for sign, (symbol, colour, dash) in styles.items()
         if sign in signs
     ]

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _ALL_LABELLED = 150
 _LABELLED_HUBS = 15
+_AVOIDED_EDGES = 150
+_DOTS = 24
 _FILLS = ("#F5C466", "#7FCEB9", "#E0AFCA", "#AAD9F4", "#F5ED80", "#BBBBBB")
 _SHAPES = "osDph^"
 _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
@@ -38,9 +40,15 @@ class Nodes:
         spacing = np.percentile(nearest, 25) if len(nearest) else 1.0
         margin = 0.5 * spacing + 0.04 * np.ptp(points, axis=0).max()
         low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
-        ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", anchor="S")
+        ax.update_datalim([low, high])
+        ax.set(xmargin=0, ymargin=0, aspect="equal", adjustable="datalim")
+        ax.autoscale_view()
         ax.set_axis_off()
-        room = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+        room = (
+            np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
+            * 72
+            / ax.figure.dpi
+        )
         self._scale = float((room / (high - low)).min())
         self.spacing = float(spacing * self._scale)
 
@@ -60,7 +68,7 @@ class Nodes:
         diameter = roomy if inside else float(np.clip(0.42 * self.spacing, 0.6, 15))
         handles = self._discs(groups, diameter)
         if inside:
-            style = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 4} | AS_TYPED
+            style = AS_TYPED | {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 4}
             for name, (x, y) in zip(names, self._points, strict=True):
                 self._ax.text(x, y, name, fontsize=font, **style)
         else:
@@ -87,8 +95,9 @@ class Nodes:
         }
         style |= {"linewidths": min(0.9, diameter / 16), "edgecolors": INK}
         style["rasterized"] = len(self._points) > MANY
+        x, y = self._points.T
         if groups is None:
-            self._ax.scatter(*self._points.T, c="white" if diameter > 6 else GREY, **style)
+            self._ax.scatter(x, y, c="white" if diameter > 6 else GREY, **style)
             return []
         members: dict[Any, list[int]] = {}
         for index, group in enumerate(self._read_groups(groups)):
@@ -96,7 +105,7 @@ class Nodes:
         handles = []
         for k, (group, indices) in enumerate(members.items()):
             fill, shape = _FILLS[k % len(_FILLS)], _SHAPES[k // len(_FILLS) % len(_SHAPES)]
-            self._ax.scatter(*self._points[indices].T, c=fill, marker=shape, **style)
+            self._ax.scatter(x[indices], y[indices], c=fill, marker=shape, **style)
             key = {"marker": shape, "mfc": fill, "mec": INK, "mew": 0.7, "ms": 8}
             handles.append(Line2D([], [], ls="", label=str(group), **key))  # type: ignore[arg-type]
         return handles
@@ -119,12 +128,16 @@ class Nodes:
         """Put each label on the side of its disc where it covers least."""
         font = float(np.clip(self.spacing / 4.2, 6, 9.5)) if len(chosen) > 20 else 9.0
         backing = {"boxstyle": "round,pad=0.08", "fc": "white", "lw": 0, "alpha": 0.8}
-        style = {"fontsize": font, "color": INK, "zorder": 4, "bbox": backing} | AS_TYPED
+        style = AS_TYPED | {"fontsize": font, "color": INK, "zorder": 4, "bbox": backing}
         centres = self._points * self._scale
         discs = centres if len(centres) <= _ALL_LABELLED else centres[chosen]
         # Boxes as centres and half sizes: first the discs, then the labels as they are placed.
         middles = np.vstack([discs, np.empty((len(chosen), 2))])
         halves, taken = np.full_like(middles, radius), len(discs)
+        # The strongest edges, which come last, as dots that each stand for some length.
+        tails, heads = centres[self._edges[-_AVOIDED_EDGES:].T]
+        dots = np.linspace(tails, heads, _DOTS).reshape(-1, 2)
+        lengths = np.tile(np.linalg.norm(heads - tails, axis=1) / _DOTS, _DOTS)
         for index in chosen:
             text = self._ax.annotate(
                 names[index],
@@ -133,27 +146,16 @@ class Nodes:
                 textcoords="offset points",
                 **style,
             )
-            half = text.get_window_extent().size * 36 / self._ax.figure.dpi + 0.75
+            half = np.array(text.get_window_extent().size) * 36 / self._ax.figure.dpi + 0.75
             offsets = _SIDES * (half + (radius + 0.5) / np.linalg.norm(_SIDES, axis=1)[:, None])
             places = centres[index] + offsets
             overlaps = np.maximum(halves[:taken] + half - abs(places[:, None] - middles[:taken]), 0)
             covered = np.minimum(overlaps, 2 * half).prod(axis=2).sum(axis=1)
-            best = np.argmin(
-                covered
-                + 2 * abs(_SIDES).sum(axis=1)
-                + abs(_SIDES[:, 0])
-                + 10 * self._crossings(index)
-            )
+            crossed = (abs(places[:, None] - dots) < half).all(axis=2) @ lengths
+            best = np.argmin(covered + crossed + 2 * abs(_SIDES).sum(axis=1) + abs(_SIDES[:, 0]))
             if not forced and covered[best] > half.prod() / 2:
                 text.remove()
                 continue
             text.set(position=tuple(offsets[best]), ha="center", va="center")
             middles[taken], halves[taken] = places[best], half
             taken += 1
-
-    def _crossings(self, index: int) -> NDArray[np.float64]:
-        """For each side of a variable, about how many of its edges leave that way; at most 2."""
-        ends = self._edges[(self._edges == index).any(axis=1)]
-        dx, dy = (self._points[ends.sum(axis=1) - index] - self._points[index]).T
-        angles = np.subtract.outer(np.arctan2(_SIDES[:, 1], _SIDES[:, 0]), np.arctan2(dy, dx))
-        return np.minimum((np.maximum(np.cos(angles), 0) ** 3).sum(axis=1), 2)

@@ -93,7 +93,9 @@ def arrange(count: int, edges: NDArray[np.int64], couplings: Any) -> NDArray[np.
     graph = (upper + upper.T).tocsr()
     if len(edges):
         strongest = graph.max(axis=1).toarray()
-        graph.data = np.clip(np.median(strongest[strongest > 0]) / graph.data, 0.9, 4)
+        # The denser the graph, the more its shape must come from the couplings' sizes.
+        contrast = np.clip(graph.nnz / (6 * count), 0.5, 1)
+        graph.data = np.clip((np.median(strongest[strongest > 0]) / graph.data) ** contrast, 0.9, 4)
     _, component = connected_components(graph, directed=False)
     sizes = np.bincount(component)
     order = np.lexsort((component, -sizes[component]))

@@ -116,7 +116,9 @@ def stability(result: "Stability", ax: "Axes | None" = None) -> "Axes":
     ax.axhline(0.7, color=GREY, lw=0.9, ls=":")
     ax.set(xlabel="share of rows dropped", ylabel="correlation with the full fit")
     ax.set_ylim(min(0, ax.get_ylim()[0]), 1.03)
-    ax.legend(title="stability coefficient", frameon=False, fontsize=9, alignment="left")
+    ax.legend(
+        loc="lower left", title="stability coefficient", frameon=False, fontsize=9, alignment="left"
+    )
     return ax
 
 
@@ -142,7 +144,9 @@ def fit_check(result: FitCheck, ax: "Axes | None" = None, *, of: str = "pairs") 
     note = f"error {part.ratio:.2f} × sampling noise"
     if of == "active":
         _distribution(ax, part)
-        ax.legend(frameon=False, fontsize=9, title=note, title_fontsize=9, alignment="left")
+        ax.legend(
+            loc="best", frameon=False, fontsize=9, title=note, title_fontsize=9, alignment="left"
+        )
         return ax
     count = len(part.data)
     style: dict[str, Any] = {"s": np.clip(150 / np.sqrt(count + 1), 3, 28), "linewidths": 0}
@@ -168,8 +172,7 @@ def _distribution(ax: "Axes", part: Agreement) -> None:
     ax.plot(active, data, "o", color=INK, ms=4 if len(active) < 60 else 2, label="data")
     ax.set(yscale="log", xlabel="active variables in a row", ylabel="share of rows")
     floor = np.nanmin([data, model]) / 2
-    # The space above the curve is for the legend.
-    ax.set_ylim(floor, np.nanmax([data, model]) * (np.nanmax([data, model]) / floor) ** 0.35)
+    ax.set_ylim(floor, 1.6 * np.nanmax([data, model]))
     ax.fill_between(
         active, np.maximum(model - noise, floor), model + noise, color=BLUE, alpha=0.2, lw=0
     )

@@ -111,7 +111,8 @@ def _run(
 def _seeded(estimator: IsingEstimator, rng: "np.random.Generator") -> IsingEstimator:
     """A copy whose own randomness, unless it has a fixed seed, comes from ``rng``."""
     seeded = object.__new__(type(estimator))
-    vars(seeded).update(vars(estimator))
-    if not isinstance(vars(seeded).get("random_state", 0), int | np.integer):
-        vars(seeded)["random_state"] = int(rng.integers(2**63))
+    settings = dict(vars(estimator))
+    if not isinstance(settings.get("random_state", 0), int | np.integer):
+        settings["random_state"] = int(rng.integers(2**63))
+    seeded.__dict__ = settings
     return seeded

@@ -133,7 +133,7 @@ def _centralities(fit: Network) -> list[NDArray[np.float64]]:
     return [node_sums(edges, w, len(fit.fields)) for w in (abs(fit.couplings), fit.couplings)]
 
 
-def _correlation(a: Any, b: Any, product: float, size: int) -> float:
+def _correlation(a: Any, b: Any, product: Any, size: int) -> float:
     """Pearson's, of two vectors of ``size`` entries, from their nonzero ones and inner product."""
     squares, sums = (a @ a, b @ b), (a.sum(), b.sum())
     spreads = [size * square - total**2 for square, total in zip(squares, sums, strict=True)]
