@@ -11,8 +11,6 @@ from isingrs.samples import PackedSamples
 
 _BAND_CELLS = 2**21
 _WORD = 64
-# Weights cost a pass over the bits for each of their binary digits.
-_MAX_COPIES = 3
 
 
 def row_counts(samples: PackedSamples) -> NDArray[np.int64]:
@@ -35,7 +33,8 @@ def repeated(
     distinct: PackedSamples, counts: NDArray[np.integer], n_jobs: int | None
 ) -> PackedSamples:
     """Unweighted rows, each ``counts`` times: as copies or as weights, whichever counts faster."""
-    if counts.sum() > _MAX_COPIES * len(counts):
+    # Weights cost a pass over the bits for each of their binary digits.
+    if counts.sum() > int(counts.max()).bit_length() * len(counts):
         return reweighted(distinct, counts, n_jobs)
     rows = np.arange(len(counts), dtype=np.uintp).repeat(counts)
     with running(n_jobs, False) as runner:

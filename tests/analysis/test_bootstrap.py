@@ -120,7 +120,7 @@ def test_schemes_draw_each_row_in_proportion(scheme, share, copies):
     samples = ir.PackedSamples([[0, 0], [0, 1], [1, 1]], sample_weight=np.array([2, 4, 6]) * copies)
     distinct, counts = histogram(samples)
     draw, rng = scheme(distinct, counts), np.random.default_rng(0)
-    draws = np.array([row_counts(draw(rng, 1)) for _ in range(1000)])
+    draws = np.array([draw(rng, 1).counts([0, 1])[np.triu_indices(2)] for _ in range(1000)])
     assert (draws.sum(axis=1) == share * counts.sum()).all()
     np.testing.assert_allclose(draws.mean(axis=0), share * counts, rtol=0.08)
 
