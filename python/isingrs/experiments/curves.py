@@ -83,6 +83,9 @@ class RecoveryCurves:
                 lines += ax.plot(sizes, means, color=colour, ls=style, marker=marker, ms=4)
                 names.append(f"{estimator}, {model}" if len(models) > 1 else str(estimator))
         ax.set(xscale="log", xlabel="samples", ylabel=label)
+        ticks = _spaced(sorted(set(self.columns["n_samples"])))
+        ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
+        ax.minorticks_off()
         for text in ax.legend(lines, names, frameon=False).get_texts():
             text.set(**AS_TYPED)
         return ax
@@ -128,6 +131,15 @@ class RecoveryCurves:
             values = np.array(self.columns[metric], dtype=float)
             table[metric] = [float(values[rows].mean()) for _, rows in groups]
         return table
+
+
+def _spaced(sizes: list[int]) -> list[int]:
+    """Those of the rising sizes that leave room for their labels on a logarithmic axis."""
+    kept, room = sizes[:1], (sizes[-1] / sizes[0]) ** (1 / 8)
+    for size in sizes[1:]:
+        if size >= room * kept[-1]:
+            kept.append(size)
+    return kept
 
 
 def recovery_curves(

@@ -1,0 +1,1 @@
+"""The papers' experiments. Each module has `measure()`, and `report(results, figure_path)`."""
