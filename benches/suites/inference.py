@@ -12,7 +12,7 @@ import numpy as np
 
 import isingrs as ir
 from harness import Comparison, best_time, format_seconds
-from workloads import DATA, ferro, mixed
+from workloads import DATA, ferro, mixed, real_table
 
 SEED = 41
 PAIR = np.array([[1, -1], [-1, 1]])
@@ -121,3 +121,16 @@ def bench_queries() -> Iterator[str]:
     yield alone(f"`log_likelihood`, {rows}, log Z known", partial(model.log_likelihood, X))
     yield alone(f"`predict_proba`, {rows}, 10% missing", partial(model.predict_proba, gapped))
     yield alone('The same with `method="bp"`', partial(model.predict_proba, gapped, method="bp"))
+
+
+def bench_dense() -> Iterator[str]:
+    for name in ("baudio", "dna"):
+        model = ir.PseudoLikelihood().fit(real_table(name)).model_
+        # A new seed each time, since the model keeps log Z.
+        score = partial(model.log_likelihood, real_table(name, "test"), seed=None)
+        yield alone(f"`log_likelihood`, complete graph on {name}, n = {model.n_variables}", score)
+
+
+def bench_large() -> Iterator[str]:
+    model = ferro(100_000, SEED, fields=True)
+    yield alone("`infer()` by Monte Carlo, n = 100,000", model.infer)

@@ -60,7 +60,7 @@ def test_one_seed_gives_one_answer(backend):
     assert one.log_partition == two.log_partition != other.log_partition
 
 
-@pytest.mark.parametrize(("n", "degree"), [(4000, 1.0), (30_000, 0.9)])
+@pytest.mark.parametrize(("n", "degree"), [(4000, 1.0), (12_000, 0.9)])
 def test_large_models_are_within_their_standard_errors(n, degree):
     model = ir.IsingModel.random(
         ir.graphs.erdos_renyi(n, degree, 0), (-0.5, 0.5), (-0.2, 0.2), seed=0

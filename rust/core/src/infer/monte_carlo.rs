@@ -31,10 +31,10 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
         };
         return Ok(Inference { marginals: Marginals::default(), log_partition: 0.0, accuracy });
     }
-    // Marginals need log Z only well enough to weigh the islands.
-    let goal = if need == Need::Marginals { 0.05 } else { settings.partition_tolerance(model) };
+    let goal = settings.partition_tolerance(model);
     let (mut islands, mut stride) = (FEWEST_ISLANDS, FIRST_STRIDE);
-    let (mut sweeps_left, mut seed) = (settings.affordable() / sweep_cost(model), settings.seed);
+    let all_sweeps = settings.affordable() / sweep_cost(model);
+    let (mut sweeps_left, mut seed) = (all_sweeps, settings.seed);
     let (start, mut population) = first_run(model, goal, &mut sweeps_left, seed, meter)?;
     loop {
         let (log_partition, error, weights) = combine(&population.log_partitions);
@@ -44,7 +44,7 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
         let mut shortfall = (error / goal).powi(2);
         if need != Need::Partition && (error <= goal || !can_repeat(spent)) {
             let mut tally = Tally::new(model, weights)?;
-            let most = ((sweeps_left - spent).max(spent / 4.0) / islands as f64) as usize;
+            let most = (spent.max(all_sweeps) / islands as f64) as usize;
             let worst = tally.run(&mut population, settings.tolerance, most, meter)?;
             spent += (tally.sweeps * islands) as f64;
             shortfall = shortfall.max((worst / settings.tolerance).powi(2));
@@ -71,7 +71,8 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
 /// Anneals from the uniform law and from the mean-field law, and returns the start to go on with.
 ///
 /// The uniform law favours no mode, so the other must earn its place: by finding mass that the
-/// first missed, or by finding the same marginals where the first would be too slow.
+/// first missed, or by finding the same marginals where the first would be too slow. It is not
+/// tried if that is costly and nothing speaks against the first.
 fn first_run(
     model: &Model,
     goal: f64,
@@ -84,9 +85,13 @@ fn first_run(
         anneal(model, &start, FEWEST_ISLANDS, FIRST_STRIDE, seed, meter).map(|run| (start, run))
     };
     let uniform = run(vec![0.0; model.variables()], 0)?;
-    let fitted = run(mean_field(model, meter.control)?, 1)?;
-    let [(broad, broad_error, _), (narrow, narrow_error, _)] =
-        [&uniform, &fitted].map(|run| combine(&run.1.log_partitions));
+    let (broad, broad_error, _) = combine(&uniform.1.log_partitions);
+    let (lower_bound, fields) = mean_field(model, meter.control)?;
+    if broad_error <= goal && broad >= lower_bound && uniform.1.sweeps() > *sweeps_left / 4.0 {
+        return Ok(uniform);
+    }
+    let fitted = run(fields, 1)?;
+    let (narrow, narrow_error, _) = combine(&fitted.1.log_partitions);
     let gain = (narrow - broad) / broad_error.hypot(narrow_error);
     let cost = |run: &Population, error: f64| run.sweeps() * (error / goal).powi(2);
     let slow =
@@ -125,8 +130,11 @@ fn combine(log_partitions: &[f64]) -> (f64, f64, Vec<f64>) {
         ((count / worth - 1.0).max(0.0) / (count - 1.0)).sqrt()
     } else {
         // A few islands carry all the weight. Their own scatter would then say nothing.
-        weights.fill(count.recip());
         (variance / worth).sqrt()
     };
+    // Such uneven weights would add more noise to the marginals than they take out bias.
+    if worth < count / 2.0 {
+        weights.fill(count.recip());
+    }
     (top + (total / count).ln(), error, weights)
 }

@@ -37,9 +37,9 @@ impl Settings {
         AFFORDABLE * self.effort
     }
 
-    /// The error that is asked of log Z. At equal work per variable it grows as √n.
+    /// The error that is asked of log Z, which is a sum over the variables and grows with them.
     pub(super) fn partition_tolerance(&self, model: &Model) -> f64 {
-        self.tolerance * ((model.variables() as f64).sqrt() / 4.0).max(10.0)
+        self.tolerance * (model.variables() as f64 / 200.0).max(10.0)
     }
 
     /// The junction tree, if this is a case for exact inference.

@@ -11,17 +11,17 @@ pub fn log_total(field: f64) -> f64 {
     field.abs() + (-2.0 * field.abs()).exp().ln_1p()
 }
 
-/// The fields of the better mean-field approximation, from all spins at -1 or all at +1.
+/// The better mean-field approximation, from all spins at -1 or all at +1: its lower bound on
+/// log Z, and its fields.
 ///
 /// A model of rare events has its mass in a narrow mode, which chains that cool from the uniform
 /// law reach late or never.
-pub fn mean_field(model: &Model, control: &Control) -> Result<Vec<f64>> {
+pub fn mean_field(model: &Model, control: &Control) -> Result<(f64, Vec<f64>)> {
     let (down, up) = rayon::join(|| relax(model, -1.0, control), || relax(model, 1.0, control));
     let (down, up) = (down?, up?);
-    Ok(if down.0 >= up.0 { down.1 } else { up.1 })
+    Ok(if down.0 >= up.0 { down } else { up })
 }
 
-/// A lower bound on log Z, and the fields that give it.
 fn relax(model: &Model, spin: f64, control: &Control) -> Result<(f64, Vec<f64>)> {
     let (mut means, mut fields) = (vec![spin; model.variables()], model.fields().to_vec());
     for _ in 0..MEAN_FIELD_SWEEPS {

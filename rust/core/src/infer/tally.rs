@@ -30,7 +30,7 @@ impl<'a> Tally<'a> {
         Ok(Self { model, weights, ups, both: vec![0.0; model.edges().len()], sweeps: 0 })
     }
 
-    /// Doubles the sweeps for as long as that is needed and helps. Returns the largest error.
+    /// Sweeps for as long as that is needed and helps. Returns the largest error.
     pub fn run(
         &mut self,
         population: &mut Population,
@@ -38,9 +38,11 @@ impl<'a> Tally<'a> {
         most: usize,
         meter: Meter,
     ) -> Result<f64> {
-        let (most, mut errors) = (most.clamp(1, Self::MOST_SWEEPS), [f64::INFINITY; 3]);
+        let (most, mut more) = (most.clamp(1, Self::MOST_SWEEPS), 8);
+        // The sweeps and the error at the last test of whether sweeping helps.
+        let mut mark = (1, f64::INFINITY);
         loop {
-            let more = self.sweeps.max(8).min(most - self.sweeps);
+            more = more.min(most - self.sweeps);
             meter.begin("Averaging over sweeps", more);
             for _ in 0..more {
                 population.chains.sweep(1, meter.control)?;
@@ -48,10 +50,13 @@ impl<'a> Tally<'a> {
                 meter.advance(1)?;
             }
             let worst = self.nodes().map(|(_, error)| error).reduce(|| 0.0, f64::max);
-            errors = [errors[1], errors[2], worst];
-            if worst <= tolerance || worst > 0.85 * errors[0] || self.sweeps == most {
+            let due = self.sweeps >= 4 * mark.0;
+            if worst <= tolerance || (due && worst > 0.85 * mark.1) || self.sweeps == most {
                 return Ok(worst);
             }
+            mark = if due { (self.sweeps, worst) } else { mark };
+            let growth = (1.1 * (worst / tolerance).powi(2) - 1.0).clamp(0.25, 3.0);
+            more = (growth * self.sweeps as f64).ceil() as usize;
         }
     }
 

@@ -25,12 +25,6 @@ pub struct Schedule {
     pub tolerance: f64,
 }
 
-impl Default for Schedule {
-    fn default() -> Self {
-        Self { damping: None, max_iterations: 1000, tolerance: 1e-9 }
-    }
-}
-
 /// How belief propagation stopped.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Convergence {
