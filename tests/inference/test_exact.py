@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import isingrs as ir
-from inference.references import assert_matches, small_model, some_evidence, truth
+from inference.references import assert_matches, curie_weiss, small_model, some_evidence, truth
 from isingrs.formats import read_uai_evidence
 
 LOG10_Z = {"Grids_12": 303.086, "Grids_14": 497.763, "Segmentation_11": -23.9961, "DBN_11": 58.5307}
@@ -103,3 +103,13 @@ def test_refuses_what_does_not_fit(graph):
 def test_bad_arguments_are_refused(options):
     with pytest.raises(ValueError, match=r"must be|out of range|neither"):
         small_model(0, n=3).infer(**options)
+
+
+def test_tables_that_threads_share():
+    model, log_partition, marginal = curie_weiss(22, 0.05, 0.1)
+    result = model.infer(n_jobs=2)
+    assert (result.method, result.log_partition) == ("exact", pytest.approx(log_partition))
+    np.testing.assert_allclose(result.marginals, marginal)
+    np.testing.assert_allclose(result.edge_marginals[:, 1].sum(axis=1), marginal)
+    assert np.array_equal(result.edge_marginals, model.infer(n_jobs=1).edge_marginals)
+    assert model.log_likelihood(np.ones((1, 22))) == pytest.approx(231 * 0.05 + 2.2 - log_partition)

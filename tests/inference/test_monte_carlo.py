@@ -3,7 +3,7 @@ import pytest
 
 import isingrs as ir
 from inference.references import curie_weiss, small_model, some_evidence, truth
-from isingrs.model.answers import ApproximationWarning
+from isingrs import ApproximationWarning
 
 
 @pytest.mark.parametrize("strength", [0.5, 3.0, 50.0])

@@ -12,7 +12,7 @@ from inference.references import (
     some_evidence,
     truth,
 )
-from isingrs.model.answers import ApproximationWarning
+from isingrs import ApproximationWarning
 
 
 @pytest.mark.parametrize("strength", [1.0, 25.0, 50.0, 1000.0])

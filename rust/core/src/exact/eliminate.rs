@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::domain::{Domain, Logarithms, Maxima, Weights};
 use super::plan::NONE;
-use super::table::{BLOCK, BLOCK_BITS, Buffer, Pool, SHARE, extract, widen};
+use super::table::{BLOCK, BLOCK_BITS, Buffer, Pool, SHARE, UNSHARED, extract, widen};
 use super::{Factorized, Plan};
 use crate::simd::vectorized;
 use crate::{Control, Model, Result, memory, require};
@@ -82,7 +82,7 @@ impl Plan {
             }
             let mut message = pool.take(step.width());
             let law = laws.get_mut(step.law()).unwrap_or_default();
-            if message.len() <= SHARE {
+            if message.len() <= UNSHARED {
                 product.merge::<D>(0, &mut message, law, &mut room);
             } else {
                 let mut parts: Vec<_> = law.chunks_mut(SHARE).collect();

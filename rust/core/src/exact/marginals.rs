@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Factorized;
 use super::domain::probability;
 use super::plan::NONE;
-use super::table::{BLOCK, BLOCK_BITS, Buffer, Pool, SHARE, deposit, sum_out};
+use super::table::{BLOCK, BLOCK_BITS, Buffer, Pool, SHARE, UNSHARED, deposit, sum_out};
 use crate::simd::vectorized;
 use crate::{Control, Result};
 
@@ -115,7 +115,7 @@ impl Joint<'_> {
                 },
             )
         };
-        if self.scope.len() <= SHARE {
+        if self.scope.len() <= UNSHARED {
             return fill(0, table, room);
         }
         let share = (SHARE >> dropped.count_ones()).max(run);
@@ -125,7 +125,7 @@ impl Joint<'_> {
 
     /// Sets `splits` for each bit of the scope, and returns the variable's own law.
     fn split_by_bit(self, splits: &mut Vec<Split>, room: &mut Room) -> [f64; 2] {
-        if self.scope.len() <= 4 * SHARE {
+        if self.scope.len() <= UNSHARED {
             return self.split_serially(splits, room);
         }
         let half = self.scope.len() / 2;

@@ -7,7 +7,9 @@ use crate::bits::set_bits;
 pub const BLOCK_BITS: usize = 9;
 pub const BLOCK: usize = 1 << BLOCK_BITS;
 /// The entries that one thread takes at a time.
-pub const SHARE: usize = 16 * BLOCK;
+pub const SHARE: usize = 64 * BLOCK;
+/// Up to this size one thread is faster, since the table stays in its own caches.
+pub const UNSHARED: usize = 1 << 18;
 
 /// Room for one block.
 #[derive(Clone, Copy, bytemuck::Zeroable)]

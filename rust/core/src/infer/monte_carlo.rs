@@ -132,8 +132,8 @@ fn combine(log_partitions: &[f64]) -> (f64, f64, Vec<f64>) {
         // A few islands carry all the weight. Their own scatter would then say nothing.
         (variance / worth).sqrt()
     };
-    // Such uneven weights would add more noise to the marginals than they take out bias.
-    if worth < count / 2.0 {
+    // So few islands would add more noise to the marginals than their weights take out bias.
+    if worth < FEWEST_ISLANDS as f64 / 2.0 {
         weights.fill(count.recip());
     }
     (top + (total / count).ln(), error, weights)

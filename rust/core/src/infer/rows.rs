@@ -18,6 +18,8 @@ use crate::{Control, Model, Result, require};
 
 /// The share of the effort for a whole model that one row gets.
 const ROW_EFFORT: f64 = 1.0 / 40.0;
+/// The share of that for a junction tree. Past it, sampling the row is many times quicker.
+const EXACT_SHARE: f64 = 0.1;
 
 /// Each row's log-probability with its missing cells summed out, given the model's log Z, and the
 /// number of rows whose approximation did not converge.
@@ -168,7 +170,8 @@ impl Gaps {
         let seed = child_seed(settings.seed, FxBuildHasher.hash_one(&spins));
         let settings = Settings { effort: ROW_EFFORT * settings.effort, seed, ..*settings };
         if missing != self.missing {
-            *self = Self { plan: settings.plan(&free, control)?, missing };
+            let frugal = Settings { effort: EXACT_SHARE * settings.effort, ..settings };
+            *self = Self { plan: frugal.plan(&free, control)?, missing };
         }
         solve(&free, self.plan.as_ref(), need, &settings, Meter::muted(control))
     }
