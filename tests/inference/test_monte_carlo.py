@@ -85,7 +85,17 @@ def test_finds_a_mode_that_cooling_from_the_uniform_law_misses():
         + 5.0 * tight * np.array([-1, 1])
         + loose * np.log(2 * np.cosh(pulls))
     )
-    result = model.infer(method="monte_carlo", tolerance=0.01)
+    with pytest.warns(ApproximationWarning):
+        result = model.infer(method="monte_carlo", tolerance=0.01, effort=0.02)
     assert modes[0] > modes[1] + 20
     assert result.log_partition == pytest.approx(modes[0], abs=0.2)
     assert result.marginals.max() < 0.01
+
+
+@pytest.mark.filterwarnings("ignore::isingrs.ApproximationWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_start_that_loses_a_minor_mode_claims_no_convergence(data_folder, seed):
+    model = ir.IsingModel.from_uai(data_folder / "uai" / "Segmentation_11.uai")
+    result, exact = model.infer(method="monte_carlo", effort=0.01, seed=seed), model.infer()
+    errors = abs(result.marginals - exact.marginals)
+    assert not result.converged or np.all(errors < 5 * result.standard_errors + 0.01)

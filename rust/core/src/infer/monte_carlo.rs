@@ -35,14 +35,24 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
     let (mut islands, mut stride) = (FEWEST_ISLANDS, FIRST_STRIDE);
     let all_sweeps = settings.affordable() / sweep_cost(model);
     let (mut sweeps_left, mut seed) = (all_sweeps, settings.seed);
-    let (start, mut population) = first_run(model, goal, &mut sweeps_left, seed, meter)?;
+    let ((mut start, mut population), mut rival) =
+        first_runs(model, goal, &mut sweeps_left, seed, meter)?;
+    let mut trusted = true;
     loop {
         let (log_partition, error, weights) = combine(&population.log_partitions);
         let mut spent = population.sweeps();
         let can_repeat = |spent: f64| islands < MOST_ISLANDS && sweeps_left >= 3.0 * spent;
-        let (mut marginals, mut nodes, mut mean_exponent) = Default::default();
-        let mut shortfall = (error / goal).powi(2);
-        if need != Need::Partition && (error <= goal || !can_repeat(spent)) {
+        let missed = rival.as_ref().is_some_and(|rival| lead(&rival.1, &population) > 6.0);
+        if let Some(run) = rival.take_if(|_| missed && !can_repeat(spent)) {
+            // The rival is the better guess, but there are modes that each start misses.
+            ((start, population), trusted) = (run, false);
+            (islands, stride) = (FEWEST_ISLANDS, FIRST_STRIDE);
+            continue;
+        }
+        let (mut marginals, mut nodes, mut mean_exponent) = (Marginals::default(), vec![], 0.0);
+        let mut shortfall = if missed { f64::INFINITY } else { (error / goal).powi(2) };
+        let settled = shortfall <= 1.0;
+        if need != Need::Partition && (settled || !can_repeat(spent)) {
             let mut tally = Tally::new(model, weights)?;
             let most = (spent.max(all_sweeps) / islands as f64) as usize;
             let worst = tally.run(&mut population, settings.tolerance, most, meter)?;
@@ -50,9 +60,14 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
             shortfall = shortfall.max((worst / settings.tolerance).powi(2));
             mean_exponent = tally.exponent_error(&population);
             (marginals, nodes) = tally.finish();
+            if !settled {
+                // The islands may sit in modes of the wrong weight, and are worth only so many.
+                let widening = (islands as f64 * error * error).clamp(1.0, islands as f64).sqrt();
+                nodes.iter_mut().for_each(|error: &mut f64| *error = (*error * widening).min(0.5));
+            }
         }
         if shortfall <= 1.0 || !can_repeat(spent) {
-            let converged = shortfall <= 1.0;
+            let converged = trusted && shortfall <= 1.0;
             let accuracy =
                 Accuracy::Sampled { nodes, log_partition: error, mean_exponent, converged };
             return Ok(Inference { marginals, log_partition, accuracy });
@@ -60,7 +75,7 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
         sweeps_left -= spent;
         let growth = (1.5 * shortfall).min(sweeps_left / spent).clamp(2.0, 64.0);
         // Finer steps sharpen log Z; only more islands help with modes that chains cannot leave.
-        let widening = if error <= goal { growth } else { growth.cbrt() };
+        let widening = if settled { growth } else { growth.cbrt() };
         let more = (islands << widening.log2() as u32).min(MOST_ISLANDS);
         stride /= growth * islands as f64 / more as f64;
         (islands, seed) = (more, child_seed(seed, 2));
@@ -68,39 +83,44 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
     }
 }
 
-/// Anneals from the uniform law and from the mean-field law, and returns the start to go on with.
+/// The fields that annealing started from, and where it ended.
+type Run = (Vec<f64>, Population);
+
+/// Anneals from the uniform law and from the mean-field law. Returns the run to refine, and
+/// perhaps a rival whose log Z it has to reach.
 ///
-/// The uniform law favours no mode, so the other must earn its place: by finding mass that the
-/// first missed, or by finding the same marginals where the first would be too slow. It is not
-/// tried if that is costly and nothing speaks against the first.
-fn first_run(
+/// The uniform law favours no mode, so the other replaces it only by finding the same marginals
+/// where the first would be too slow. It is not tried if that is costly and there is no cause.
+fn first_runs(
     model: &Model,
     goal: f64,
     sweeps_left: &mut f64,
     seed: u64,
     meter: Meter,
-) -> Result<(Vec<f64>, Population)> {
+) -> Result<(Run, Option<Run>)> {
     let run = |start: Vec<f64>, index| {
         let seed = child_seed(seed, index);
         anneal(model, &start, FEWEST_ISLANDS, FIRST_STRIDE, seed, meter).map(|run| (start, run))
     };
     let uniform = run(vec![0.0; model.variables()], 0)?;
-    let (broad, broad_error, _) = combine(&uniform.1.log_partitions);
+    let (found, error, _) = combine(&uniform.1.log_partitions);
     let (lower_bound, fields) = mean_field(model, meter.control)?;
-    if broad_error <= goal && broad >= lower_bound && uniform.1.sweeps() > *sweeps_left / 4.0 {
-        return Ok(uniform);
+    if error <= goal && found >= lower_bound && uniform.1.sweeps() > *sweeps_left / 4.0 {
+        return Ok((uniform, None));
     }
     let fitted = run(fields, 1)?;
-    let (narrow, narrow_error, _) = combine(&fitted.1.log_partitions);
-    let gain = (narrow - broad) / broad_error.hypot(narrow_error);
-    let cost = |run: &Population, error: f64| run.sweeps() * (error / goal).powi(2);
-    let slow =
-        cost(&uniform.1, broad_error) > cost(&fitted.1, narrow_error).max(*sweeps_left / 16.0);
-    let better =
-        gain > 4.0 || (slow && gain > -2.0 && same_marginals(model, [&uniform.1, &fitted.1])?);
-    let (kept, dropped) = if better { (fitted, uniform) } else { (uniform, fitted) };
-    *sweeps_left -= dropped.1.sweeps();
-    Ok(kept)
+    *sweeps_left -= fitted.1.sweeps();
+    let cost = |run: &Population| run.sweeps() * (combine(&run.log_partitions).1 / goal).powi(2);
+    let replaces = cost(&uniform.1) > cost(&fitted.1).max(*sweeps_left / 8.0)
+        && lead(&fitted.1, &uniform.1) > -2.0
+        && same_marginals(model, [&uniform.1, &fitted.1])?;
+    Ok(if replaces { (fitted, None) } else { (uniform, Some(fitted)) })
+}
+
+/// By how many standard errors the first estimate of log Z is above the second.
+fn lead(first: &Population, second: &Population) -> f64 {
+    let [a, b] = [first, second].map(|population| combine(&population.log_partitions));
+    (a.0 - b.0) / (a.1.hypot(b.1) + 1e-12 * a.0.abs())
 }
 
 fn same_marginals(model: &Model, populations: [&Population; 2]) -> Result<bool> {
@@ -110,8 +130,8 @@ fn same_marginals(model: &Model, populations: [&Population; 2]) -> Result<bool> 
         Ok(tally)
     });
     let (first, second) = (first?, second?);
-    let close =
-        |(a, b): ((f64, f64), (f64, f64))| (a.0 - b.0).abs() <= (6.0 * a.1.hypot(b.1)).min(0.25);
+    // A mode that only the first has found inflates its errors, so those must excuse nothing.
+    let close = |(a, b): ((f64, f64), (f64, f64))| (a.0 - b.0).abs() <= 0.01 + 9.0 * b.1;
     Ok(first.nodes().zip(second.nodes()).all(close))
 }
 
