@@ -16,7 +16,13 @@ import oracles
 import workloads
 
 # These control their false edges.
-SELECTING = [ir.CMIT(), ir.CorrelationThreshold(), ir.ChowLiu(), ir.ExtendedChowLiu(girth=5)]
+SELECTING = [
+    ir.CMIT(),
+    ir.CorrelationThreshold(),
+    ir.ChowLiu(),
+    ir.ExtendedChowLiu(girth=5),
+    ir.SparseIsing(),
+]
 ESTIMATORS = [*SELECTING, ir.NodewiseLasso(), ir.InteractionScreening(), ir.PseudoLikelihood()]
 
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)

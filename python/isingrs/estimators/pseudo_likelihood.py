@@ -45,6 +45,9 @@ class PseudoLikelihood(IsingEstimator):
         The solver's steps.
     converged_ : bool
         Whether it reached its tolerance. If not, the fit also warns.
+    corrected_ : bool
+        Whether the optimum put its probability on states far from all data, as it can with many
+        rare events, and was moved a little to undo that. Only with ``l2="auto"``.
 
     Examples
     --------
@@ -77,7 +80,7 @@ class PseudoLikelihood(IsingEstimator):
             check_choice("l2, unless a number,", self.l2, ("auto",))
         ridge = None if self.l2 == "auto" else check_number("l2", self.l2, 0, 1e100)
         edges = None if self.graph is None else read_edges(self.graph, samples._variables)
-        model, self.l2_, self.n_iter_, self.converged_, self._errors = (
+        model, self.l2_, self.n_iter_, self.converged_, self.corrected_, self._errors = (
             _core.solving.pseudo_likelihood(runner, samples._native, edges, ridge)
         )
         self._set_model(model)

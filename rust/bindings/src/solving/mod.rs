@@ -10,8 +10,8 @@ use crate::runner::Runner;
 use crate::samples::Samples;
 
 type Vector<'py> = Bound<'py, PyArray1<f64>>;
-/// The model, the ridge, the steps, whether they converged, and the errors of J and h.
-type PseudoFit<'py> = (Model, f64, usize, bool, Option<(Vector<'py>, Vector<'py>)>);
+/// The model, the ridge, the steps, whether it converged and was corrected, and the errors of J and h.
+type PseudoFit<'py> = (Model, f64, usize, bool, bool, Option<(Vector<'py>, Vector<'py>)>);
 
 /// The pairs, which of them are edges, and their probabilities.
 type Verdicts<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray1<bool>>, Vector<'py>);
@@ -48,7 +48,7 @@ fn pseudo_likelihood<'py>(
         regression::pseudo_likelihood(&samples.0, edges.as_deref(), ridge, control)
     })?;
     let errors = fit.errors.map(|e| (e.couplings.into_pyarray(py), e.fields.into_pyarray(py)));
-    Ok((Model(fit.model), fit.ridge, fit.stop.steps, fit.stop.converged, errors))
+    Ok((Model(fit.model), fit.ridge, fit.stop.steps, fit.stop.converged, fit.corrected, errors))
 }
 
 #[pyfunction]

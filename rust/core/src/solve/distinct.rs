@@ -1,9 +1,10 @@
 //! The distinct rows of some columns.
 
 use std::iter::zip;
+use std::slice::ChunksExact;
 
+use super::Gaps;
 use super::gaps::complete_rows;
-use super::{Gaps, Table};
 use crate::bits::{Samples, set_bits};
 use crate::simd::vectorized;
 use crate::{Result, memory, require};
@@ -11,14 +12,36 @@ use crate::{Result, memory, require};
 /// The cell of a row that is left out.
 pub const UNUSED: u32 = u32::MAX;
 
-/// The table, and each row's cell in it: twice its pattern plus its target's bit. Without a
+/// Patterns of features, with the weights of -1 and +1 of a target.
+pub struct Distinct {
+    pub features: usize,
+    /// Bits after the features' own mark gaps: whose they are, and the value that fills them.
+    pub fills: Vec<(usize, f64)>,
+    /// The bits of each pattern in turn, as whole words.
+    pub codes: Vec<u64>,
+    pub counts: Vec<[u64; 2]>,
+}
+
+impl Distinct {
+    #[inline(always)]
+    pub fn bits(&self) -> usize {
+        self.features + self.fills.len()
+    }
+
+    #[inline(always)]
+    pub fn patterns(&self) -> ChunksExact<'_, u64> {
+        self.codes.chunks_exact(self.bits().div_ceil(64).max(1))
+    }
+}
+
+/// The patterns, and each row's cell: twice its pattern plus its target's bit. Without a
 /// target, that bit is always clear.
 pub fn distinct_rows(
     samples: &Samples,
     target: Option<u32>,
     features: &[u32],
     gaps: Gaps,
-) -> Result<(Table, Vec<u32>)> {
+) -> Result<(Distinct, Vec<u32>)> {
     require!(samples.rows() < 1 << 31, "a regression can have at most 2**31 rows");
     let used = complete_rows(samples, target, if gaps == Gaps::Drop { features } else { &[] });
     let mut columns: Vec<(&[u64], u64)> =
@@ -55,7 +78,7 @@ pub fn distinct_rows(
             }
         }
     }
-    Ok((Table::new(features.len(), fills, patterns.codes, &counts), cells))
+    Ok((Distinct { features: features.len(), fills, codes: patterns.codes, counts }, cells))
 }
 
 /// Writes the 64 rows in one word of the columns, each XORed with its mask, as words of keys.

@@ -12,6 +12,7 @@ use crate::simd::vectorized;
 pub const HISTORY: usize = 8;
 /// No coordinate moves further in one step.
 const LONGEST_STEP: f64 = 4.0;
+const SHORTEST: f64 = 1e-14;
 
 /// A function's value and derivatives at a position.
 #[derive(Debug, Clone)]
@@ -62,11 +63,15 @@ pub fn minimise(
             add_scaled(&mut trial.position, length, &step);
             evaluate(&mut trial)?;
             let rise = trial.value - point.value;
-            if rise <= 1e-4 * length * slope + 1e-13 * point.value.abs() || length < 1e-12 {
+            if rise <= 1e-4 * length * slope + 1e-13 * point.value.abs() || length < SHORTEST {
                 break;
             }
             // The minimum of the parabola through both values.
             length *= (length * slope / (2.0 * (length * slope - rise))).clamp(0.1, 0.5);
+        }
+        if length < SHORTEST {
+            // Rounding hides any further progress.
+            break;
         }
         step.iter_mut().for_each(|step| *step *= length);
         let change: Vec<f64> = zip(&trial.gradient, &point.gradient).map(|(a, b)| a - b).collect();

@@ -10,7 +10,7 @@ mod distinct;
 mod fourfold;
 mod gaps;
 mod lanes;
-mod lbfgs;
+pub mod lbfgs;
 mod loss;
 mod newton;
 mod penalty;

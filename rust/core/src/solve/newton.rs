@@ -56,7 +56,6 @@ impl<'a, L: Loss> Regression<'a, L> {
     pub fn move_to(&mut self, coefficients: &[f64]) {
         self.coefficients.copy_from_slice(coefficients);
         self.loss = self.table.evaluate::<L>(coefficients, &mut self.at);
-        self.table.correlate(&self.at.slopes, &mut self.gradient);
     }
 
     /// The intercept is last.
@@ -79,6 +78,13 @@ impl<'a, L: Loss> Regression<'a, L> {
         let mut sums = vec![0.0; self.coefficients.len()];
         self.table.correlate(&self.at.curvatures, &mut sums);
         sums
+    }
+
+    /// The same for one feature, without its gaps, and the intercept.
+    pub fn curvatures_of(&self, feature: usize) -> [f64; 2] {
+        let mut sums = vec![0.0; self.coefficients.len()];
+        self.table.correlate_bytes(&self.at.curvatures, feature / 8..feature / 8 + 1, &mut sums);
+        [sums[feature], sums[sums.len() - 1]]
     }
 
     /// The slope of the loss of one row in each cell: for each pattern, target -1 and then +1.
@@ -109,6 +115,7 @@ impl<'a, L: Loss> Regression<'a, L> {
         let (mut last_fall, mut stale) = (f64::INFINITY, self.hessian.is_empty());
         for steps in 0..MAX_STEPS {
             control.check()?;
+            self.table.correlate(&self.at.slopes, &mut self.gradient);
             if stale {
                 self.hessian();
             }

@@ -18,7 +18,8 @@ pub struct Penalty<'a> {
 }
 
 impl Penalty<'_> {
-    const MAX_SWEEPS: usize = 1000;
+    const MAX_SWEEPS: usize = 300;
+    const SWEEPS_BETWEEN_LEAPS: usize = 10;
     /// Keeps the intercept finite where the rows in use show only one value of the target.
     const INTERCEPT_RIDGE: f64 = 1e-6;
 
@@ -80,7 +81,7 @@ impl Penalty<'_> {
             add_scaled(centred, -row(last)[k] / weight, row(last));
             centred[k] = centred[k].max(1e-12 * row(k)[k] + 1e-100) + self.ridge;
         }
-        for _ in 0..Self::MAX_SWEEPS {
+        for sweep in 1..=Self::MAX_SWEEPS {
             let mut gained = 0.0;
             for (k, centred) in centred.chunks_exact(size).enumerate() {
                 let now = start[k] + step[k];
@@ -96,8 +97,35 @@ impl Penalty<'_> {
             if gained <= 1e-6 * fall + 1e-20 {
                 break;
             }
+            if sweep % Self::SWEEPS_BETWEEN_LEAPS == 0 {
+                self.leap(start, &centred, pull, step);
+            }
         }
         step[last] -= dot(&step[..last], row(last)) / weight;
         fall
+    }
+
+    /// Coordinate descent crawls among correlated features. This solves for all nonzero slopes at
+    /// once, and goes as far as they keep their signs.
+    fn leap(&self, start: &[f64], centred: &[f64], pull: &mut [f64], step: &mut [f64]) {
+        let size = start.len();
+        let now: Vec<f64> = zip(start, &*step).map(|(start, step)| start + step).collect();
+        let support: Vec<usize> = (0..size - 1).filter(|&k| now[k] != 0.0).collect();
+        if support.is_empty() {
+            return;
+        }
+        let entries =
+            support.iter().flat_map(|&i| support.iter().map(move |&j| centred[i * size + j]));
+        let mut factor = Cholesky::default();
+        factor.factor(&entries.collect::<Vec<_>>(), |k| 1e-10 * centred[support[k] * (size + 1)]);
+        let mut moves: Vec<f64> =
+            support.iter().map(|&k| pull[k] - self.lasso[k].copysign(now[k])).collect();
+        factor.solve(&mut moves);
+        let crossings = zip(&support, &moves).map(|(&k, by)| -now[k] / by);
+        let length = crossings.filter(|&at| at > 0.0).fold(1.0, f64::min);
+        for (&k, by) in zip(&support, moves) {
+            step[k] += length * by;
+            add_scaled(pull, -length * by, &centred[k * size..][..size]);
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! The data of one regression, and the three products that a solver needs of it.
 
 use std::iter::zip;
+use std::ops::Range;
 
+use super::distinct::Distinct;
 use super::lanes::{add_scaled, total};
 use super::{LANES, Lanes, Loss};
 use crate::simd::vectorized;
@@ -12,13 +14,13 @@ use crate::simd::vectorized;
 /// byte of a pattern at a time, so eight features cost about one operation.
 #[derive(Debug, Clone, Default)]
 pub struct Table {
-    pub(super) features: usize,
-    /// Bits after the features' own mark gaps: whose they are, and the value that fills them.
-    pub(super) fills: Vec<(usize, f64)>,
-    /// The bits of each pattern in turn, as whole words.
-    pub(super) codes: Vec<u64>,
+    features: usize,
+    /// As in [`Distinct`].
+    fills: Vec<(usize, f64)>,
+    /// The first byte of every pattern, then the second, and so on.
+    codes: Vec<u8>,
     /// All weights of -1, then all of +1. Patterns without weight pad each to whole lanes.
-    pub(super) counts: Vec<f64>,
+    counts: Vec<f64>,
 }
 
 /// A loss and its derivatives at each pattern, and the buffers that they need.
@@ -33,23 +35,19 @@ pub struct Evaluation {
 }
 
 impl Table {
-    pub(super) fn new(
-        features: usize,
-        fills: Vec<(usize, f64)>,
-        codes: Vec<u64>,
-        counts: &[[u64; 2]],
-    ) -> Self {
-        let patterns = counts.len().next_multiple_of(LANES);
-        let mut table = Self { features, fills, codes, counts: vec![0.0; 2 * patterns] };
-        table.codes.resize(patterns * table.words(), 0);
-        for (pattern, &[minus, plus]) in counts.iter().enumerate() {
-            (table.counts[pattern], table.counts[patterns + pattern]) = (minus as f64, plus as f64);
+    pub(super) fn new(rows: &Distinct) -> Self {
+        let patterns = rows.counts.len().next_multiple_of(LANES).max(LANES);
+        let (mut codes, mut counts) =
+            (vec![0; rows.bits().div_ceil(8) * patterns], vec![0.0; 2 * patterns]);
+        for (byte, codes) in codes.chunks_exact_mut(patterns).enumerate() {
+            for (code, words) in zip(codes, rows.patterns()) {
+                *code = (words[byte / 8] >> (byte % 8 * 8)) as u8;
+            }
         }
-        table
-    }
-
-    pub fn features(&self) -> usize {
-        self.features
+        for (pattern, &[minus, plus]) in rows.counts.iter().enumerate() {
+            (counts[pattern], counts[patterns + pattern]) = (minus as f64, plus as f64);
+        }
+        Self { features: rows.features, fills: rows.fills.clone(), codes, counts }
     }
 
     /// Padding included.
@@ -69,23 +67,18 @@ impl Table {
     }
 
     #[inline(always)]
-    pub(super) fn bits(&self) -> usize {
+    fn bits(&self) -> usize {
         self.features + self.fills.len()
     }
 
     #[inline(always)]
-    pub(super) fn words(&self) -> usize {
-        self.bits().div_ceil(64).max(1)
-    }
-
-    #[inline(always)]
-    pub(super) fn byte(&self, pattern: usize, byte: usize) -> u8 {
-        (self.codes[pattern * self.words() + byte / 8] >> (byte % 8 * 8)) as u8
+    fn codes(&self, byte: usize) -> &[u8] {
+        &self.codes[byte * self.patterns()..][..self.patterns()]
     }
 
     /// The feature that a bit belongs to, and its value where the bit is set.
     #[inline(always)]
-    pub(super) fn meaning(&self, bit: usize) -> (usize, f64) {
+    fn meaning(&self, bit: usize) -> (usize, f64) {
         if bit < self.features { (bit, 1.0) } else { self.fills[bit - self.features] }
     }
 
@@ -107,8 +100,8 @@ impl Table {
                 let (without, with) = by_byte.split_at_mut(1 << bit);
                 zip(with, without).for_each(|(with, without)| *with = *without + coefficient);
             }
-            for (pattern, sum) in Lanes::flat_mut(log_odds).iter_mut().enumerate() {
-                *sum += by_byte[usize::from(self.byte(pattern, byte))];
+            for (sum, &code) in zip(Lanes::flat_mut(log_odds), self.codes(byte)) {
+                *sum += by_byte[usize::from(code)];
             }
         }
         vectorized(
@@ -125,17 +118,21 @@ impl Table {
 
     /// For each feature and the intercept, its sum over the patterns, weighted by `values`.
     pub fn correlate(&self, values: &[Lanes], sums: &mut [f64]) {
+        self.correlate_bytes(values, 0..self.bits().div_ceil(8), sums);
+    }
+
+    /// The same for the bits of some bytes, and the intercept.
+    pub fn correlate_bytes(&self, values: &[Lanes], bytes: Range<usize>, sums: &mut [f64]) {
         sums.fill(0.0);
         vectorized(
             #[inline(always)]
             || {
-                for byte in 0..self.bits().div_ceil(8) {
+                for byte in bytes {
                     let mut parts = [Lanes::ZERO; 4];
-                    for (group, values) in Lanes::flat(values).as_chunks::<4>().0.iter().enumerate()
-                    {
-                        for part in 0..4 {
-                            let bits = Lanes::spread(self.byte(4 * group + part, byte));
-                            parts[part] = parts[part].plus(bits.scaled(values[part]));
+                    for (codes, values) in zip(self.codes(byte).as_chunks::<LANES>().0, values) {
+                        for lane in 0..LANES {
+                            let bits = Lanes::spread(codes[lane]);
+                            parts[lane % 4] = parts[lane % 4].plus(bits.scaled(values.0[lane]));
                         }
                     }
                     self.credit(byte, parts[0].plus(parts[1]).plus(parts[2].plus(parts[3])), sums);
@@ -152,9 +149,9 @@ impl Table {
             #[inline(always)]
             || {
                 for byte in 0..self.bits().div_ceil(8) {
-                    let [mut next, mut other] = [Lanes::ZERO; 2];
+                    let ([mut next, mut other], codes) = ([Lanes::ZERO; 2], self.codes(byte));
                     for &(pattern, value) in values {
-                        let bits = Lanes::spread(self.byte(pattern as usize, byte));
+                        let bits = Lanes::spread(codes[pattern as usize]);
                         (next, other) = (other, next.plus(bits.scaled(value)));
                     }
                     self.credit(byte, next.plus(other), sums);
@@ -182,9 +179,10 @@ impl Table {
         let mut occupied = vec![(0, 0, 0.0); self.patterns()];
         for byte in 0..self.bits().div_ceil(8) {
             let mut len = 0;
-            for (pattern, &weight) in Lanes::flat(weights).iter().enumerate() {
-                let code = self.byte(pattern, byte);
-                occupied[len] = (pattern as u32, code, weight);
+            for (pattern, (&weight, &code)) in
+                zip(0u32.., zip(Lanes::flat(weights), self.codes(byte)))
+            {
+                occupied[len] = (pattern, code, weight);
                 len += usize::from(code != 0);
             }
             let bits = (self.bits() - 8 * byte).min(8);
@@ -213,9 +211,10 @@ impl Table {
         vectorized(
             #[inline(always)]
             || {
+                let others = self.codes(other);
                 bins.fill(Lanes::ZERO);
                 for &(pattern, code, weight) in codes {
-                    let bits = Lanes::spread(self.byte(pattern as usize, other));
+                    let bits = Lanes::spread(others[pattern as usize]);
                     bins[usize::from(code)] = bins[usize::from(code)].plus(bits.scaled(weight));
                 }
                 let mut products = [Lanes::ZERO; 8];

@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use super::distinct::{UNUSED, distinct_rows, transpose};
+use super::distinct::{Distinct, UNUSED, distinct_rows, transpose};
 use super::gaps::complete_rows;
 use super::{Gaps, Table};
 use crate::Result;
@@ -41,14 +41,15 @@ impl<'a> Tabulated<'a> {
     pub fn new(samples: &'a Samples, target: u32, features: &[u32], gaps: Gaps) -> Result<Self> {
         let filled = gaps == Gaps::Fill && features.iter().any(|&f| samples.has_gaps(f as usize));
         if filled || features.len() > MAX_JOINT_FEATURES {
-            let (table, cells) = distinct_rows(samples, Some(target), features, gaps)?;
-            return Ok(Self { table, samples, layout: Layout::Rows(cells) });
+            let (rows, cells) = distinct_rows(samples, Some(target), features, gaps)?;
+            return Ok(Self { table: Table::new(&rows), samples, layout: Layout::Rows(cells) });
         }
         let variables: Vec<u32> = features.iter().rev().copied().chain([target]).collect();
-        let mut cells = vec![0; 2 << features.len()];
-        joint_counts(samples, &variables, &mut cells);
+        let mut counts = vec![[0; 2]; 1 << features.len()];
+        joint_counts(samples, &variables, counts.as_flattened_mut());
         let codes = (0..1 << features.len()).collect();
-        let table = Table::new(features.len(), Vec::new(), codes, cells.as_chunks().0);
+        let table =
+            Table::new(&Distinct { features: features.len(), fills: Vec::new(), codes, counts });
         Ok(Self { table, samples, layout: Layout::Joint(variables) })
     }
 

@@ -1,5 +1,6 @@
 //! Estimators that regress each variable on others.
 
+mod exact_fit;
 mod lasso;
 mod nodewise;
 mod on_graph;

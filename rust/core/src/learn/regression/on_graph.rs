@@ -4,16 +4,24 @@ use petgraph::algo::bridges;
 use petgraph::graph::UnGraph;
 use petgraph::visit::EdgeRef;
 
+use super::exact_fit::maximise_likelihood;
 use crate::bits::Samples;
 use crate::count::PairTable;
-use crate::graph::Edge;
+use crate::exact::{Budget, Plan};
+use crate::graph::{Adjacency, Edge};
 use crate::solve::pseudo::{self, Effort, Ridge};
 use crate::solve::{Coding, towards_independence};
 use crate::{Control, Model, Result};
 
 const EFFORT: Effort = Effort { tolerance: 1e-2, max_steps: 240 };
+/// Where neighbours leave less than this share of a variable's variance, groups flip together, and
+/// conditionals say little about how often.
+const DETERMINED: f64 = 0.3;
+/// For one exact evaluation of the likelihood.
+const BUDGET: Budget = Budget::of(4e6);
 
-/// Fits the edges on cycles by pseudo-likelihood, and the bridges by maximum likelihood.
+/// Fits the bridges by maximum likelihood. So are the edges on cycles if some are strong and exact
+/// inference is quick; otherwise, by pseudo-likelihood.
 ///
 /// A distribution is the product of those of its parts, times p(x_i, x_j) / p(x_i) p(x_j) for each
 /// bridge between them. That is exact on trees, and ties near-copies of a variable to it firmly,
@@ -26,7 +34,17 @@ pub fn fit_on_graph(samples: &Samples, edges: Vec<Edge>, control: &Control) -> R
     bridges(&graph).for_each(|bridge| is_bridge[bridge.id().index()] = true);
     drop(graph);
     let cyclic: Vec<Edge> = (0..edges.len()).filter(|&e| !is_bridge[e]).map(|e| edges[e]).collect();
-    let fit = pseudo::fit(&coding.samples, &cyclic, Ridge::Auto, EFFORT, control)?;
+    let mut fit = pseudo::fit(&coding.samples, &cyclic, Ridge::Auto, EFFORT, control)?;
+    let is_determined = |(v, &left): (usize, &f64)| {
+        left < DETERMINED * samples.ones()[v] as f64 * (1.0 - samples.share(v))
+    };
+    if (fit.corrected || fit.curvatures[cyclic.len()..].iter().enumerate().any(is_determined))
+        && samples.observed().iter().all(|&rows| rows == samples.total())
+        && let Some(plan) =
+            Plan::search(&Adjacency::new(samples.variables(), &cyclic)?, BUDGET, control)?
+    {
+        maximise_likelihood(&coding.samples, &cyclic, &plan, &mut fit, EFFORT, control)?;
+    }
     let (cyclic_couplings, mut fields) = fit.spin_parameters(&cyclic);
     let mut cyclic_couplings = cyclic_couplings.into_iter();
     let mut couplings = Vec::with_capacity(edges.len());

@@ -11,6 +11,7 @@ pub struct PseudoLikelihood {
     pub model: Model,
     pub ridge: f64,
     pub stop: Stop,
+    pub corrected: bool,
     /// Absent where they would cost far more than the fit.
     pub errors: Option<StandardErrors>,
 }
@@ -42,6 +43,7 @@ pub fn pseudo_likelihood(
         model: coding.restore(edges, couplings, fields)?,
         ridge: fit.ridge,
         stop: fit.stop,
+        corrected: fit.corrected,
         errors,
     })
 }

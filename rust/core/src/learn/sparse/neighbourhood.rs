@@ -13,8 +13,8 @@ const PENALTY: Penalty = Penalty { lasso: &[], ridge: RIDGE, pinned: None };
 /// In nats, for a variable's fit and for the fit without one neighbour.
 const TOLERANCE: f64 = 1e-5;
 const TOLERANCE_WITHOUT: f64 = 1e-2;
-/// Past this Wald statistic an edge is beyond doubt, and needs no second fit.
-const BEYOND_DOUBT: f64 = 10.0;
+/// Past this Wald statistic an edge needs no second fit. Steep slopes, which it flatters, need more.
+const BEYOND_DOUBT: f64 = 50.0;
 /// Two neighbours whose slopes' estimates are more correlated can stand in for each other.
 const RIVALRY: f64 = 0.25;
 
@@ -52,11 +52,17 @@ impl View {
 pub struct Neighbourhood {
     pub neighbours: Vec<u32>,
     pub coefficients: Vec<f64>,
+    /// The share of its variance that they leave.
+    pub unexplained: f64,
 }
 
 impl Neighbourhood {
     pub fn empty(samples: &Samples, target: usize) -> Self {
-        Self { neighbours: Vec::new(), coefficients: vec![samples.log_odds(target)] }
+        Self {
+            neighbours: Vec::new(),
+            coefficients: vec![samples.log_odds(target)],
+            unexplained: 1.0,
+        }
     }
 
     pub fn add(&mut self, neighbour: u32) {
@@ -93,13 +99,15 @@ impl Neighbourhood {
         self.coefficients.copy_from_slice(regression.coefficients());
         let mut factor = Cholesky::default();
         PENALTY.factor(regression.hessian(), &mut factor);
+        let (curvatures, [minus, plus]) = (regression.curvatures(), tabulated.table.totals());
+        self.unexplained = curvatures[self.neighbours.len()] * (1.0 / minus + 1.0 / plus);
         let mut tester = Tester {
             fitted: self,
             tabulated: &tabulated,
             objective,
-            curvatures: regression.curvatures(),
+            curvatures,
             unit_slopes: regression.unit_slopes(),
-            rows: tabulated.table.totals().iter().sum(),
+            rows: minus + plus,
             regression,
             factor,
             tally: Tally::default(),
@@ -133,31 +141,35 @@ struct Tester<'a> {
 impl Tester<'_> {
     /// The likelihood-ratio test of the neighbour at `place`.
     fn without(&mut self, place: usize, control: &Control) -> Result<View> {
-        let Neighbourhood { neighbours, coefficients } = self.fitted;
+        let Neighbourhood { neighbours, coefficients, .. } = self.fitted;
         let (slope, last) = (coefficients[place], neighbours.len());
         let covariances = self.factor.inverse_row(place);
         let information = 1.0 / covariances[place];
         // A feature's variance when the rows are weighted by curvature.
-        let spread = |sums: &[f64], k: usize| sums[k] * (1.0 - sums[k] / sums[last]) + RIDGE;
-        let likeness =
-            |k: usize| covariances[k].powi(2) * information * spread(&self.curvatures, k);
+        let spread = |[own, all]: [f64; 2]| own * (1.0 - own / all) + RIDGE;
+        let fitted_spread = |k: usize| spread([self.curvatures[k], self.curvatures[last]]);
+        let likeness = |k: usize| covariances[k].powi(2) * information * fitted_spread(k);
         let rival = (0..last).filter(|&k| k != place && likeness(k) > RIVALRY * RIVALRY);
         let rival =
             rival.max_by(|&a, &b| likeness(a).total_cmp(&likeness(b))).map(|k| neighbours[k]);
         let wald = slope * slope * information;
-        let (statistic, information, curvature) = if wald > BEYOND_DOUBT * BEYOND_DOUBT {
+        let (statistic, information, curvature) = if wald > BEYOND_DOUBT * slope.abs().max(1.0) {
             (wald, information, self.curvatures[last])
         } else {
             let follow = |(own, covariance): (&f64, &f64)| own - slope * information * covariance;
             let mut start: Vec<f64> = zip(coefficients, &covariances).map(follow).collect();
             start[place] = 0.0;
             self.regression.move_to(&start);
-            let penalty = Penalty { pinned: Some(place), ..PENALTY };
-            let objective =
-                self.regression.minimise(penalty, TOLERANCE_WITHOUT, control)?.objective;
-            let sums = self.regression.curvatures();
-            let scale = spread(&sums, place) / spread(&self.curvatures, place);
-            (2.0 * (objective - self.objective), information * scale, sums[last])
+            let mut statistic =
+                2.0 * (self.regression.loss() + PENALTY.value(&start) - self.objective);
+            // Where the objective is nearly quadratic, the other coefficients have followed well.
+            if (statistic - wald).abs() > 0.2 * wald + 0.2 || slope.abs() > 2.0 {
+                let penalty = Penalty { pinned: Some(place), ..PENALTY };
+                let stop = self.regression.minimise(penalty, TOLERANCE_WITHOUT, control)?;
+                statistic = 2.0 * (stop.objective - self.objective);
+            }
+            let sums = self.regression.curvatures_of(place);
+            (statistic, information * spread(sums) / fitted_spread(place), sums[1])
         };
         let (association, rows) = (Association::of_statistic(statistic, slope), self.rows);
         Ok(View { association, information, variance: curvature / rows, rows, rival })

@@ -4,6 +4,9 @@
 //! columns are popcounts. That is accurate enough to nominate pairs for the exact tests.
 
 use std::iter::zip;
+use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::neighbourhood::Neighbourhood;
 use super::shortlist::Shortlist;
@@ -18,16 +21,25 @@ const BAND: usize = 384;
 /// The new partners that one scan may nominate for a variable, on top of its degree.
 const ROOM: usize = 16;
 
-/// Large scans make do with the fewest planes; others take what fits in this many bit products.
-const PLANES: (f64, f64) = (2.0, 5.0);
-const BUDGET: f64 = 5e10;
+/// A scan of more bit products than this per plane is large. It then takes fewer planes, and looks
+/// at each pair from one end only.
+const LARGE: f64 = 2e10;
+const PLANES: usize = 4;
+const PLANES_IF_LARGE: usize = 2;
 
-pub struct Scan<'a> {
+/// A variable whose residual is to be checked.
+pub type Target<'a> = (u32, &'a Neighbourhood);
+
+struct Scan<'a> {
     samples: &'a Samples,
     rows: f64,
-    /// For each variable, the reciprocal of its sum of squares; zero keeps it out.
+    /// The possible partners, starting with the targets, and a copy of their columns.
+    order: Vec<u32>,
+    partners: Samples,
+    /// For each partner, the reciprocal of its sum of squares.
     precisions: Vec<f64>,
     planes: usize,
+    is_large: bool,
     floor: f64,
 }
 
@@ -41,69 +53,95 @@ struct Panel {
     lists: Vec<Shortlist>,
 }
 
-impl<'a> Scan<'a> {
-    /// A scan of this many `targets` for active partners whose z is about `floor` or more.
-    pub fn new(samples: &'a Samples, active: &[bool], targets: usize, floor: f64) -> Self {
-        let precision = |(variable, &active): (usize, &bool)| {
-            let squares = samples.ones()[variable] as f64 * (1.0 - samples.share(variable));
-            if active { 1.0 / squares } else { 0.0 }
-        };
-        let precisions = active.iter().enumerate().map(precision).collect();
-        let rows = samples.occupied() as f64;
-        let products = targets as f64 * active.len() as f64 * rows;
-        let planes = (BUDGET / products).clamp(PLANES.0, PLANES.1) as usize;
-        Self { samples, rows, precisions, planes, floor }
-    }
+/// Each target with its strongest active partners whose z is about `floor` or more, among those
+/// that `is_new(target, partner)`.
+pub fn nominations(
+    samples: &Samples,
+    active: &[bool],
+    mut targets: Vec<Target>,
+    floor: f64,
+    is_new: impl Fn(u32, u32) -> bool + Sync,
+    control: &Control,
+) -> Result<Vec<(u32, Vec<u32>)>> {
+    // The end that its neighbours explain less has more to say about a pair.
+    targets.sort_by(|a, b| b.1.unexplained.total_cmp(&a.1.unexplained));
+    let mut is_left = active.to_vec();
+    targets.iter().for_each(|&(target, _)| is_left[target as usize] = false);
+    let others = (0..active.len() as u32).filter(|&v| is_left[v as usize]);
+    let order: Vec<u32> = targets.iter().map(|&(target, _)| target).chain(others).collect();
+    let (partners, rows) = (samples.select_columns(&order)?, samples.occupied() as f64);
+    let precision = |v: usize| 1.0 / (partners.ones()[v] as f64 * (1.0 - partners.share(v)));
+    let precisions = (0..order.len()).map(precision).collect();
+    let is_large = targets.len() as f64 * order.len() as f64 * rows > LARGE;
+    let planes = if is_large { PLANES_IF_LARGE } else { PLANES };
+    let scan = Scan { samples, rows, order, partners, precisions, planes, is_large, floor };
 
-    /// For each target, its strongest partners among those that `is_new(target, partner)`.
-    pub fn run(
+    control.begin("checking all pairs", targets.len() as u64);
+    let chunk = PANEL * (targets.len() / (16 * PANEL * rayon::current_num_threads())).clamp(1, 8);
+    let chunks = targets.par_chunks(chunk).enumerate().with_max_len(1);
+    let lists = chunks.map(|(index, targets)| scan.run(index * chunk, targets, &is_new, control));
+    let lists = lists.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+    Ok(zip(scan.order, lists.map(|list| list.finish().collect())).collect())
+}
+
+impl Scan<'_> {
+    /// For the targets from position `first` on.
+    fn run(
         &self,
-        targets: &[(u32, &Neighbourhood)],
+        first: usize,
+        targets: &[Target],
         is_new: impl Fn(u32, u32) -> bool,
         control: &Control,
-    ) -> Result<Vec<Vec<u32>>> {
-        let (samples, n) = (self.samples, self.samples.variables());
+    ) -> Result<Vec<Shortlist>> {
         let panels = targets.chunks(PANEL).map(|targets| self.round(targets, control));
         let mut panels: Vec<Panel> = panels.collect::<Result<_>>()?;
         let (mut gram, mut products) = (Gram::default(), Vec::new());
-        for band in (0..n).step_by(BAND).map(|first| first..n.min(first + BAND)) {
-            let shares: Vec<f64> = band.clone().map(|variable| samples.share(variable)).collect();
-            for (panel, targets) in zip(&mut panels, targets.chunks(PANEL)) {
-                products.clear();
-                // Where no cell is missing, centring a column takes only the residual's sum.
-                let sum = if samples.seen().is_some() { [0.0; PANEL] } else { panel.totals };
-                products.extend(shares.iter().map(|share| sum.map(|sum| -share * sum)));
-                let planes = self.planes + usize::from(samples.seen().is_some());
-                for (plane, heights) in panel.heights[..planes].iter().enumerate() {
-                    let left = || (&panel.bits, plane * PANEL..(plane + 1) * PANEL);
-                    let ones = gram.multiply(
-                        left(),
-                        (samples.values(), band.clone()),
-                        samples.weights(),
-                        control,
-                    )?;
-                    accumulate(&mut products, ones, heights, |_| 1.0);
-                    if let Some(seen) = samples.seen() {
-                        let seen = gram.multiply(
-                            left(),
-                            (seen, band.clone()),
-                            samples.weights(),
-                            control,
-                        )?;
-                        accumulate(&mut products, seen, heights, |column| -shares[column]);
-                    }
-                }
-                self.nominate(&products, band.start, &mut panel.lists, |lane, partner| {
-                    is_new(targets[lane].0, partner)
+        for start in (if self.is_large { first } else { 0 }..self.order.len()).step_by(BAND) {
+            let band = start..self.order.len().min(start + BAND);
+            let shares: Vec<f64> =
+                band.clone().map(|partner| self.partners.share(partner)).collect();
+            for (panel, first) in zip(&mut panels, (first..).step_by(PANEL)) {
+                self.multiply(panel, (band.clone(), &shares), &mut gram, &mut products, control)?;
+                self.nominate(&products, start, &mut panel.lists, |lane, partner| {
+                    let own = first + lane;
+                    let is_ours = partner > own || (partner < own && !self.is_large);
+                    is_ours && is_new(self.order[own], self.order[partner])
                 });
             }
         }
         control.advance(targets.len() as u64)?;
-        Ok(panels
-            .into_iter()
-            .flat_map(|panel| panel.lists)
-            .map(|list| list.finish().collect())
-            .collect())
+        Ok(panels.into_iter().flat_map(|panel| panel.lists).collect())
+    }
+
+    /// The products of a panel's residuals with a band of partners, centred on their `shares`.
+    fn multiply(
+        &self,
+        panel: &Panel,
+        (band, shares): (Range<usize>, &[f64]),
+        gram: &mut Gram,
+        products: &mut Vec<[f64; PANEL]>,
+        control: &Control,
+    ) -> Result<()> {
+        let (values, seen, weights) =
+            (self.partners.values(), self.partners.seen(), self.partners.weights());
+        // Where no cell is missing, centring a column takes only the residual's sum.
+        let totals = if seen.is_some() { [0.0; PANEL] } else { panel.totals };
+        products.resize(shares.len(), [0.0; PANEL]);
+        for (products, share) in zip(&mut *products, shares) {
+            zip(products, &totals).for_each(|(product, total)| *product = -share * total);
+        }
+        for (plane, heights) in
+            panel.heights[..self.planes + usize::from(seen.is_some())].iter().enumerate()
+        {
+            let left = || (&panel.bits, plane * PANEL..(plane + 1) * PANEL);
+            let ones = gram.multiply(left(), (values, band.clone()), weights, control)?;
+            accumulate(products, ones, heights, |_| 1.0);
+            if let Some(seen) = seen {
+                let seen = gram.multiply(left(), (seen, band.clone()), weights, control)?;
+                accumulate(products, seen, heights, |column| -shares[column]);
+            }
+        }
+        Ok(())
     }
 
     fn nominate(
@@ -111,7 +149,7 @@ impl<'a> Scan<'a> {
         products: &[[f64; PANEL]],
         first: usize,
         lists: &mut [Shortlist],
-        is_new: impl Fn(usize, u32) -> bool,
+        is_ours: impl Fn(usize, usize) -> bool,
     ) {
         let mut floors = [f64::INFINITY; PANEL];
         zip(&mut floors, &*lists).for_each(|(floor, list)| *floor = list.floor());
@@ -119,22 +157,22 @@ impl<'a> Scan<'a> {
             #[inline(always)]
             || {
                 for (partner, (products, precision)) in
-                    zip(first as u32.., zip(products, &self.precisions[first..]))
+                    zip(first.., zip(products, &self.precisions[first..]))
                 {
                     let strength = |lane: usize| products[lane] * products[lane] * precision;
                     let mut passed = 0;
                     for (lane, &floor) in floors.iter().enumerate() {
                         passed |= u64::from(strength(lane) >= floor) << lane;
                     }
-                    for lane in set_bits(passed).filter(|&lane| is_new(lane, partner)) {
-                        lists[lane].offer(strength(lane), partner);
+                    for lane in set_bits(passed).filter(|&lane| is_ours(lane, partner)) {
+                        lists[lane].offer(strength(lane), self.order[partner]);
                     }
                 }
             },
         );
     }
 
-    fn round(&self, targets: &[(u32, &Neighbourhood)], control: &Control) -> Result<Panel> {
+    fn round(&self, targets: &[Target], control: &Control) -> Result<Panel> {
         let samples = self.samples;
         let mut panel = Panel {
             bits: BitMatrix::zeros(samples.rows(), (self.planes + 1) * PANEL)?,
@@ -222,9 +260,11 @@ fn accumulate(
         #[inline(always)]
         || {
             for (column, (products, counts)) in zip(products, counts).enumerate() {
+                let (mut sums, factor) = (*products, factor(column));
                 for lane in 0..PANEL {
-                    products[lane] += factor(column) * heights[lane] * counts[lane] as f64;
+                    sums[lane] += factor * heights[lane] * counts[lane] as f64;
                 }
+                *products = sums;
             }
         },
     );

@@ -9,9 +9,8 @@ use rayon::prelude::*;
 use super::Verdict;
 use super::neighbourhood::{Neighbourhood, View};
 use super::prior::{Prior, probability};
-use super::residual::Scan;
+use super::residual::nominations;
 use crate::bits::Samples;
-use crate::count::PANEL;
 use crate::graph::Edge;
 use crate::solve::Association;
 use crate::{Control, Result};
@@ -114,21 +113,15 @@ impl<'a> Search<'a> {
         let due = |&(v, node): &(u32, &Node)| !node.scanned && self.is_regressed(v as usize);
         let targets: Vec<_> =
             zip(0.., &self.nodes).filter(due).map(|(v, node)| (v, &node.fitted)).collect();
-        let scan = Scan::new(self.samples, self.active, targets.len(), floor);
+
         let is_new = |i: u32, j: u32| {
             let edge = [i.min(j), i.max(j)];
             let status = self.positions.get(&edge).map(|&pair| self.pairs[pair as usize].status);
-            i != j
-                && status.is_none_or(|status| status == Status::Forgotten)
-                && !self.barred.contains(&edge)
+            status.is_none_or(|status| status == Status::Forgotten) && !self.barred.contains(&edge)
         };
-        control.begin("checking all pairs", targets.len() as u64);
-        let panels = (targets.len() / (8 * PANEL * rayon::current_num_threads())).clamp(1, 8);
-        let partners =
-            targets.par_chunks(panels * PANEL).map(|targets| scan.run(targets, is_new, control));
-        let partners: Vec<_> = partners.collect::<Result<_>>()?;
-        let targets: Vec<u32> = targets.iter().map(|&(target, _)| target).collect();
-        for (i, partners) in zip(targets, partners.into_iter().flatten()) {
+        for (i, partners) in
+            nominations(self.samples, self.active, targets, floor, is_new, control)?
+        {
             self.nodes[i as usize].scanned = true;
             partners.into_iter().for_each(|j| _ = self.nominate([i.min(j), i.max(j)]));
         }

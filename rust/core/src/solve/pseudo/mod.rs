@@ -1,9 +1,10 @@
 //! Maximum pseudo-likelihood: all variables' regressions at once, sharing one slope per edge.
 
+mod avalanche;
 mod conditionals;
 mod errors;
 mod objective;
 mod rows;
 
 pub use errors::{StandardErrors, standard_errors};
-pub use objective::{BYTES_PER_EDGE, Effort, PseudoFit, Ridge, fit};
+pub use objective::{BYTES_PER_EDGE, Effort, PseudoFit, Ridge, fit, on_slopes};

@@ -2,6 +2,7 @@
 
 use std::iter::zip;
 
+use super::avalanche::suppress_avalanches;
 use super::conditionals::{Conditionals, local_range};
 use crate::bits::Samples;
 use crate::graph::{Adjacency, Edge};
@@ -14,7 +15,8 @@ use crate::{Control, Result, memory};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ridge {
     Fixed(f64),
-    /// The λ under which the data are most probable, by MacKay's approximation.
+    /// The λ under which the data are most probable, by MacKay's approximation. The fit is also
+    /// corrected if it puts its mass far from the data.
     Auto,
 }
 
@@ -31,7 +33,11 @@ pub struct PseudoFit {
     /// Of the log odds: one for each edge, and one for each variable.
     pub slopes: Vec<f64>,
     pub intercepts: Vec<f64>,
+    /// The Hessian's diagonal, for the slopes and then the intercepts.
+    pub curvatures: Vec<f64>,
     pub ridge: f64,
+    /// Whether the fit was moved off the optimum, to keep its mass near the data.
+    pub corrected: bool,
     pub stop: Stop,
 }
 
@@ -59,7 +65,7 @@ const ROUGH: f64 = 0.1;
 const MAX_RIDGES: usize = 12;
 
 /// The ridge on a slope of the log odds, β = 4 J, as in ridge β² / 2.
-pub(super) fn on_slopes(ridge: f64) -> f64 {
+pub fn on_slopes(ridge: f64) -> f64 {
     ridge.max(LEAST_RIDGE) / 8.0
 }
 
@@ -90,6 +96,7 @@ pub fn fit(
         steps += stop.steps;
         Ok(Stop { steps, ..stop })
     };
+    let is_auto = ridge == Ridge::Auto;
     let ridge = match ridge {
         Ridge::Fixed(ridge) => ridge,
         Ridge::Auto => {
@@ -108,7 +115,10 @@ pub fn fit(
     let stop = solve(&mut point, ridge, effort.tolerance, usize::MAX)?;
     let intercepts = (0..n).map(|node| objective.intercept(&point.position, node)).collect();
     point.position.truncate(k);
-    Ok(PseudoFit { slopes: point.position, intercepts, ridge, stop })
+    let Point { position: slopes, diagonal: curvatures, .. } = point;
+    let mut fit = PseudoFit { slopes, intercepts, curvatures, ridge, corrected: false, stop };
+    fit.corrected = is_auto && suppress_avalanches(samples, &objective.graph, &mut fit, control)?;
+    Ok(fit)
 }
 
 /// The number of well-determined couplings over their sum of squares; and how many standard

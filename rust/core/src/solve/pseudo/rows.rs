@@ -8,9 +8,9 @@ use super::conditionals::{BLOCK, local_range};
 use crate::bits::{Samples, set_bits};
 use crate::graph::Adjacency;
 use crate::simd::vectorized;
-use crate::solve::distinct::distinct_rows;
+use crate::solve::distinct::{Distinct, distinct_rows};
 use crate::solve::lanes::total;
-use crate::solve::{Gaps, LANES, Lanes, Logistic, Loss, Table};
+use crate::solve::{Gaps, LANES, Lanes, Logistic, Loss};
 use crate::{Control, Result, memory};
 
 /// The rows whose losses are computed in one loop.
@@ -20,7 +20,7 @@ type Wide = [Lanes; WIDE];
 
 /// Missing features take their means.
 pub struct SharedRows {
-    table: Table,
+    distinct: Distinct,
     /// The set bits of each row in turn, then the bit after all others: the intercept.
     set: Vec<u32>,
     starts: Vec<usize>,
@@ -29,18 +29,18 @@ pub struct SharedRows {
 impl SharedRows {
     pub fn new(samples: &Samples) -> Result<Self> {
         let variables: Vec<u32> = (0..samples.variables() as u32).collect();
-        let (table, _) = distinct_rows(samples, None, &variables, Gaps::Fill)?;
-        let ones: usize = table.codes.iter().map(|word| word.count_ones() as usize).sum();
+        let (distinct, _) = distinct_rows(samples, None, &variables, Gaps::Fill)?;
+        let ones: usize = distinct.codes.iter().map(|word| word.count_ones() as usize).sum();
         memory::ensure_fits(4.0 * ones as f64, "the rows of a dense regression")?;
-        let (mut set, mut starts) = (Vec::with_capacity(ones + table.patterns()), vec![0]);
-        for words in table.codes.chunks_exact(table.words()) {
+        let (mut set, mut starts) = (Vec::with_capacity(ones + distinct.counts.len()), vec![0]);
+        for words in distinct.patterns() {
             for (position, &word) in words.iter().enumerate() {
                 set.extend(set_bits(word).map(|bit| (64 * position + bit) as u32));
             }
-            set.push(table.bits() as u32);
+            set.push(distinct.bits() as u32);
             starts.push(set.len());
         }
-        Ok(Self { table, set, starts })
+        Ok(Self { distinct, set, starts })
     }
 
     /// As [`Conditionals::evaluate`](super::conditionals::Conditionals::evaluate), for one block.
@@ -52,9 +52,9 @@ impl SharedRows {
         results: [&mut [f64]; 2],
         control: &Control,
     ) -> Result<f64> {
-        let intercept = self.table.bits();
+        let intercept = self.distinct.bits();
         let features = |node| graph.neighbours(node).iter().map(|&f| f as usize).chain([intercept]);
-        let fills = || zip(self.table.features().., &self.table.fills);
+        let fills = || zip(self.distinct.features.., &self.distinct.fills);
         let mut by_bit = vec![Wide::default(); intercept + 1];
         for (lane, node) in nodes.clone().enumerate() {
             for (feature, &value) in zip(features(node), &coefficients[local_range(graph, node)]) {
@@ -66,9 +66,9 @@ impl SharedRows {
         }
         let mut sums = vec![[Wide::default(); 2]; intercept + 1];
         let (mut loss, mut batch) = (0.0, Box::new(Batch::default()));
-        for first in (0..self.table.patterns()).step_by(BATCH) {
+        for first in (0..self.distinct.counts.len()).step_by(BATCH) {
             control.check()?;
-            let rows = first..self.table.patterns().min(first + BATCH);
+            let rows = first..self.distinct.counts.len().min(first + BATCH);
             loss += vectorized(
                 #[inline(always)]
                 || self.add_batch(rows, nodes.clone(), &by_bit, &mut batch, &mut sums),
@@ -100,24 +100,25 @@ impl SharedRows {
         let Batch { log_odds, minus, plus, losses, slopes, curvatures } = batch;
         let set = |row: usize| &self.set[self.starts[row]..self.starts[row + 1]];
         let in_block = (1u32 << nodes.len()) - 1;
-        let fills = &self.table.fills;
+        let fills = &self.distinct.fills;
         let gaps = fills.partition_point(|fill| fill.0 < nodes.start)
             ..fills.partition_point(|fill| fill.0 < nodes.end);
-        for (r, row) in rows.clone().enumerate() {
+        for (r, (row, words)) in
+            zip(rows.clone(), self.distinct.patterns().skip(rows.start)).enumerate()
+        {
             let mut sum = Wide::default();
             for &bit in set(row) {
                 add(&mut sum, &by_bit[bit as usize]);
             }
             log_odds[r] = sum;
-            let words = &self.table.codes[row * self.table.words()..];
             let ones = (words[nodes.start / 64] >> (nodes.start % 64)) as u32 & in_block;
             let mut zeros = !ones & in_block;
             for gap in gaps.clone() {
-                let bit = self.table.features() + gap;
+                let bit = self.distinct.features + gap;
                 zeros &=
                     !(((words[bit / 64] >> (bit % 64)) as u32 & 1) << (fills[gap].0 - nodes.start));
             }
-            let weight = self.table.counts()[0][row];
+            let weight = self.distinct.counts[row][0] as f64;
             for part in 0..WIDE {
                 minus[r][part] = Lanes::spread((zeros >> (8 * part)) as u8).scaled(weight);
                 plus[r][part] = Lanes::spread((ones >> (8 * part)) as u8).scaled(weight);
