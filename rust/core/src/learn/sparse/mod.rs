@@ -16,7 +16,7 @@ use std::collections::HashSet;
 
 use petgraph::unionfind::UnionFind;
 
-use self::prior::Prior;
+use self::prior::{Prior, cautious_z, two_sided_quantile};
 use self::search::Search;
 use crate::bits::Samples;
 use crate::graph::{Adjacency, Edge};
@@ -25,8 +25,6 @@ use crate::{Control, Result};
 
 /// The ridge on slopes of the log odds in every test: a standard normal prior on J.
 const RIDGE: f64 = 1.0 / 16.0;
-/// The chance that noise puts any edge into the first, cautious graph.
-const FAMILY_WISE: f64 = 0.01;
 /// How many pairs of each variable may pass a scan by chance.
 const CHANCE_PASSES: f64 = 5.0;
 /// Pairs this far past the floor of a scan are not lost to its rounding.
@@ -61,7 +59,7 @@ pub fn sparse_ising(
     let varying = (0..n).filter(|&v| !samples.is_constant(v)).count().max(2) as f64;
     let pairs =
         (varying * (varying - 1.0) / 2.0 - (required.len() + forbidden.len()) as f64).max(1.0);
-    let cautious = two_sided_quantile(FAMILY_WISE / pairs);
+    let cautious = cautious_z(pairs);
     let floor = (two_sided_quantile(CHANCE_PASSES / others) + SCAN_SLACK).max(LEAST_Z);
 
     let copies: Vec<_> = links.iter().map(|&(_, association)| association).collect();
@@ -96,13 +94,4 @@ pub fn sparse_ising(
     verdicts.sort_unstable_by_key(|verdict| (verdict.edge, !verdict.is_edge));
     verdicts.dedup_by_key(|verdict| verdict.edge);
     Ok(verdicts)
-}
-
-/// The z that a standard normal exceeds in size with this chance.
-fn two_sided_quantile(chance: f64) -> f64 {
-    let halve = |(low, high): (f64, f64), _| {
-        let middle = (low + high) / 2.0;
-        if 2.0 * prior::upper_tail(middle) > chance { (middle, high) } else { (low, middle) }
-    };
-    (0..24).fold((0.0, 16.0), halve).0
 }

@@ -8,6 +8,7 @@ use super::degrees::DegreePrior;
 use crate::solve::Association;
 use crate::{Control, Result};
 
+const FAMILY_WISE: f64 = 0.01;
 /// The ratio between neighbouring slopes of the grid, and each one's relative spread.
 const STEP: f64 = 1.2;
 const SPREAD: f64 = 0.1;
@@ -60,14 +61,18 @@ impl Prior {
         degrees: Vec<usize>,
         control: &Control,
     ) -> Result<Self> {
-        let tests: Vec<Association> = tests.filter(|test| test.z.abs() >= floor).collect();
+        let mut tests: Vec<Association> = tests.filter(|test| test.z.abs() >= floor).collect();
         let least = tests.iter().fold(1.0, |least, test| error(test).min(least));
         let grid = std::iter::successors(Some(LARGEST_SLOPE), |slope| Some(slope / STEP));
         let slopes: Vec<f64> = grid.take_while(|&slope| slope > LEAST_SIGNAL * least).collect();
-        let even = vec![0.0; slopes.len()];
+        // Left free, the prior would explain the upper tail of the noise by a few weak edges.
+        let trusted =
+            if has_weak_edges(&tests, floor, pairs) { floor } else { cautious_z(pairs).max(floor) };
+        tests.retain(|test| test.z.abs() >= trusted);
+        let even = vec![tests.len() as f64 / (8 * slopes.len()) as f64; slopes.len()];
         let degrees = DegreePrior::learn(&degrees);
         let mut prior =
-            Self { floor, slopes, edges: [even.clone(), even], non_edges: pairs, degrees };
+            Self { floor: trusted, slopes, edges: [even.clone(), even], non_edges: pairs, degrees };
         let all: Vec<Likelihoods> = tests.par_iter().map(|test| prior.likelihoods(test)).collect();
         for _ in 0..ITERATIONS {
             control.check()?;
@@ -81,7 +86,7 @@ impl Prior {
             // However many edges turn up, the prior odds of one never pass even.
             prior.non_edges = (pairs - prior.edges.iter().flatten().sum::<f64>()).max(pairs / 2.0);
         }
-        Ok(prior)
+        Ok(Self { floor, ..prior })
     }
 
     /// Before the degrees of its ends are counted in.
@@ -161,6 +166,19 @@ impl Prior {
     }
 }
 
+/// The z that noise exceeds in any of this many pairs with a chance of [`FAMILY_WISE`].
+pub fn cautious_z(pairs: f64) -> f64 {
+    two_sided_quantile(FAMILY_WISE / pairs)
+}
+
+/// Whether more pairs lie around the end of the noise than chance would put there.
+fn has_weak_edges(tests: &[Association], floor: f64, pairs: f64) -> bool {
+    let border = two_sided_quantile(3.0 / pairs).max(floor)..cautious_z(pairs) + 1.0;
+    let expected = 2.0 * upper_tail(border.start) * pairs;
+    let found = tests.iter().filter(|test| border.contains(&test.z.abs())).count();
+    found as f64 > expected + 3.0 * expected.sqrt() + 1.0
+}
+
 /// The standard error under which a test's slope would give its z.
 fn error(test: &Association) -> f64 {
     (test.slope / test.z).abs().max(1e-9)
@@ -170,6 +188,15 @@ pub fn probability(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
 }
 
-pub fn upper_tail(z: f64) -> f64 {
+fn upper_tail(z: f64) -> f64 {
     libm::erfc(z / std::f64::consts::SQRT_2) / 2.0
+}
+
+/// The z that a standard normal exceeds in size with this chance.
+pub fn two_sided_quantile(chance: f64) -> f64 {
+    let halve = |(low, high): (f64, f64), _| {
+        let middle = (low + high) / 2.0;
+        if 2.0 * upper_tail(middle) > chance { (middle, high) } else { (low, middle) }
+    };
+    (0..24).fold((0.0, 16.0), halve).0
 }
