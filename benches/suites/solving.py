@@ -42,11 +42,17 @@ for i in range(n):
 print(time.perf_counter() - start)
 """
 
-# The paths that IsingFit computes, without its selection among them.
+# The paths that IsingFit computes and, like it, the criterion from each penalty's predictions.
 GLMNET = """
-library(glmnet)
+suppressMessages(library(glmnet))
 x <- as.matrix(read.csv(commandArgs(TRUE)[1], header = FALSE))
-cat(system.time(for (i in seq_len(ncol(x))) glmnet(x[, -i], x[, i], "binomial"))[["elapsed"]])
+select <- function(i) {
+  path <- glmnet(x[, -i], x[, i], "binomial")
+  odds <- x[, -i] %*% as.matrix(path$beta) + rep(path$a0, each = nrow(x))
+  deviance <- 2 * colSums(log1p(exp(odds)) - x[, i] * odds)
+  which.min(deviance + path$df * (log(nrow(x)) + 0.5 * log(ncol(x) - 1)))
+}
+cat(system.time(for (i in seq_len(ncol(x))) select(i))[["elapsed"]])
 """
 
 
@@ -57,11 +63,15 @@ def adelie_seconds(spins: np.ndarray, kept: int) -> float:
         return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def beside_glmnet(name: str) -> Comparison:
-    table = np.asarray(real_table(name))
+def glmnet_seconds(table: np.ndarray) -> float:
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(f"{folder}/table.csv", table, fmt="%d", delimiter=",")
-        peer = float(run_rscript(GLMNET, f"{folder}/table.csv"))
+        return float(run_rscript(GLMNET, f"{folder}/table.csv"))
+
+
+def beside_glmnet(name: str) -> Comparison:
+    table = np.asarray(real_table(name))
+    peer = glmnet_seconds(table)
     ours = best_time(lambda: ir.NodewiseLasso().fit(table))
     return Comparison(f"`NodewiseLasso` on {name}", ours, "glmnet loop", peer)
 
