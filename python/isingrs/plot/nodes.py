@@ -68,7 +68,12 @@ class Nodes:
         diameter = roomy if inside else float(np.clip(0.42 * self.spacing, 0.6, 15))
         handles = self._discs(groups, diameter)
         if inside:
-            style = AS_TYPED | {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 4}
+            style: dict[str, Any] = AS_TYPED | {
+                "ha": "center",
+                "va": "center_baseline",
+                "color": INK,
+                "zorder": 4,
+            }
             for name, (x, y) in zip(names, self._points, strict=True):
                 self._ax.text(x, y, name, fontsize=font, **style)
         else:
@@ -128,7 +133,12 @@ class Nodes:
         """Put each label on the side of its disc where it covers least."""
         font = float(np.clip(self.spacing / 4.2, 6, 9.5)) if len(chosen) > 20 else 9.0
         backing = {"boxstyle": "round,pad=0.08", "fc": "white", "lw": 0, "alpha": 0.8}
-        style = AS_TYPED | {"fontsize": font, "color": INK, "zorder": 4, "bbox": backing}
+        style: dict[str, Any] = AS_TYPED | {
+            "fontsize": font,
+            "color": INK,
+            "zorder": 4,
+            "bbox": backing,
+        }
         centres = self._points * self._scale
         discs = centres if len(centres) <= _ALL_LABELLED else centres[chosen]
         # Boxes as centres and half sizes: first the discs, then the labels as they are placed.
