@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo test lint bench build
+.PHONY: demo test test-oldest lint docs bench build
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -11,6 +11,19 @@ demo: build
 test: build .venv/dev-tools
 	cargo test --release --workspace
 	$(BIN)/pytest -q
+
+# In an environment of its own, from a wheel, with each ">=" of pyproject.toml read as "==".
+test-oldest: .venv/build-tools
+	$(BIN)/maturin build --release --out target/oldest
+	$(PYTHON) -m venv --clear target/oldest/venv
+	sed -n '/^dependencies/,/^.dependency-groups/p' pyproject.toml | grep -o '[a-z-]*>=[0-9.]*' \
+		| sed 's/>=/==/' > target/oldest/pins.txt
+	$(BIN)/pip --python target/oldest/venv install --quiet -c target/oldest/pins.txt \
+		target/oldest/*.whl --group dev
+	target/oldest/venv/bin/pytest -q tests
+
+docs: build .venv/dev-tools
+	$(BIN)/python docs/make_api.py
 
 lint: build .venv/dev-tools
 	cargo fmt --check

@@ -37,3 +37,8 @@ def test_links_lead_somewhere(page):
 def test_example_runs(script, capsys):
     runpy.run_path(str(script), run_name="__main__")
     assert capsys.readouterr().out
+
+
+def test_the_api_reference_is_current():
+    generator = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
+    assert generator["PAGE"].read_text("utf-8") == generator["render"](), "run `make docs`"

@@ -1,0 +1,35 @@
+use std::iter::zip;
+
+use super::{Outcome, Target};
+use crate::exact::Plan;
+use crate::solve::pseudo::Effort;
+use crate::{Control, Result};
+
+/// Directions in which the optimum lies at infinity settle slowly; this much is beyond notice.
+const CLOSE_ENOUGH: f64 = 0.01;
+
+/// Matches the moments with those that the junction tree gives.
+pub(crate) fn fit_exactly(
+    target: &Target,
+    plan: &Plan,
+    start: &[f64],
+    effort: Effort,
+    control: &Control,
+) -> Result<Outcome> {
+    control.begin("matching moments", 0);
+    let oracle = |parameters: &[f64], moments: &mut [f64]| {
+        let model = target.model(parameters)?;
+        let laws = plan.factorize(&model, control)?;
+        let marginals = laws.marginals(control)?;
+        let found = marginals.edges.iter().map(|table| table[1][1]).chain(marginals.nodes);
+        zip(moments, found).for_each(|(moment, found)| *moment = found);
+        // In 0/1 coding, the state with no feature set has weight one.
+        let all_minus = model.couplings().iter().sum::<f64>() - model.fields().iter().sum::<f64>();
+        control.advance(1).map(|()| laws.log_partition() - all_minus)
+    };
+    let (parameters, stop) = target.maximise(start, |_| 0.0, effort, oracle)?;
+    let mut moments = vec![0.0; parameters.len()];
+    oracle(&parameters, &mut moments)?;
+    let converged = target.residual(&parameters, &moments, target.rows).largest < CLOSE_ENOUGH;
+    Ok(Outcome { parameters, moments, steps: stop.steps, converged })
+}
