@@ -14,6 +14,7 @@ from isingrs.samples import PackedSamples
 
 if TYPE_CHECKING:
     from isingrs import cluster as cluster
+    from isingrs import experiments as experiments
     from isingrs import plot as plot
     from isingrs import theory as theory
     from isingrs.estimators.base import ConstantColumnWarning
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from isingrs.estimators.correlation_threshold import CorrelationThreshold
     from isingrs.estimators.extended_chow_liu import ExtendedChowLiu
     from isingrs.estimators.interaction_screening import InteractionScreening
+    from isingrs.estimators.maximum_likelihood import MaximumLikelihood
     from isingrs.estimators.nodewise_lasso import NodewiseLasso
     from isingrs.estimators.pseudo_likelihood import PseudoLikelihood
     from isingrs.estimators.sparse_ising import SparseIsing
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
     )
 
 # These import scikit-learn, SciPy or matplotlib, which take a second, so they load on first use.
-_LAZY_MODULES = ("cluster", "plot", "theory")
+_LAZY_MODULES = ("cluster", "experiments", "plot", "theory")
 _LAZY_NAMES = {
     "Bootstrap": "resampling",
     "CMIT": "estimators.cmit",
@@ -76,6 +78,7 @@ __all__ = [
     "InteractionScreening",
     "IsingModel",
     "MarginalBounds",
+    "MaximumLikelihood",
     "MostProbable",
     "NodewiseLasso",
     "PackedSamples",
@@ -89,6 +92,7 @@ __all__ = [
     "check_fit",
     "compare_graphs",
     "compare_groups",
+    "experiments",
     "graphs",
     "read_uai_evidence",
     "theory",

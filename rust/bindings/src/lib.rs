@@ -5,6 +5,7 @@ mod convert;
 mod greedy;
 mod independence;
 mod inference;
+mod likelihood;
 mod model;
 mod packer;
 mod runner;
@@ -27,6 +28,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     runner::register(module)?;
     module.add_function(wrap_pyfunction!(cluster::serve, module)?)?;
+    module.add_function(wrap_pyfunction!(likelihood::maximum_likelihood, module)?)?;
     module.add_class::<packer::Packer>()?;
     module.add_class::<samples::Samples>()?;
     module.add_class::<model::Model>()?;

@@ -2,5 +2,6 @@
 
 pub mod greedy;
 pub mod independence;
+pub mod likelihood;
 pub mod regression;
 pub mod sparse;

@@ -61,7 +61,8 @@ pub(super) fn fit_by_sampling(
     let most_draws = (16.0 * target.rows).clamp(32.0 * CHAINS as f64, MAX_DRAWS);
     // Each round's error holds the noise of its own draws and of those that it was fitted to.
     let goal = (3.0 * target.rows / most_draws).sqrt().clamp(GOAL, MATCHED);
-    let draws_for = |error: f64| (24.0 * target.rows / (error * error)).clamp(8.0 * CHAINS as f64, most_draws);
+    let draws_for =
+        |error: f64| (24.0 * target.rows / (error * error)).clamp(8.0 * CHAINS as f64, most_draws);
 
     let mut state = fit.better_start(start, draws_for(f64::MAX))?;
     let (mut rounds, mut reach, mut confirmed) = (0, 1.0, false);
@@ -69,6 +70,15 @@ pub(super) fn fit_by_sampling(
         rounds += 1;
         control.begin("matching moments", 0);
         control.advance(rounds as u64)?;
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "{rounds} err {:.2} max {:.1} draws {} reach {reach:.2} t {:.1}",
+                state.error,
+                fit.residual(&state).largest,
+                state.bits.rows(),
+                fit.nanoseconds / 1e9
+            );
+        }
         if state.error <= goal && fit.residual(&state).largest <= OUTLIER {
             match fit.confirm(&state, child_seed(options.seed, rounds as u64))? {
                 Confirmation::Agrees => confirmed = true,
@@ -92,7 +102,12 @@ pub(super) fn fit_by_sampling(
             (state, reach) = (fit.draw(state.parameters, draws_for(state.error))?, reach / 2.0);
         }
     }
-    Ok(Outcome { parameters: state.parameters, moments: state.moments, steps: rounds, converged: confirmed })
+    Ok(Outcome {
+        parameters: state.parameters,
+        moments: state.moments,
+        steps: rounds,
+        converged: confirmed,
+    })
 }
 
 enum Confirmation {
@@ -176,7 +191,8 @@ impl Fit<'_> {
     fn confirm(&mut self, state: &State, seed: u64) -> Result<Confirmation> {
         let model = self.target.model(&state.parameters)?;
         let evidence = &vec![0; model.variables()];
-        let request = Request { rows: CONFIRMING_ROWS, method: Method::Auto, sweeps: None, evidence, seed };
+        let request =
+            Request { rows: CONFIRMING_ROWS, method: Method::Auto, sweeps: None, evidence, seed };
         let bits = match sample::draw(&model, request, self.control) {
             Err(Error::NotConverged(_)) => return Ok(Confirmation::Impossible),
             drawn => drawn?.0,

@@ -40,10 +40,16 @@ pub(crate) struct Target<'a> {
 impl<'a> Target<'a> {
     /// `ridge` is the prior precision of J. Where cells are missing, a pair keeps its correlation
     /// on its variables' own means, and its prior counts for more as its rows are fewer.
-    pub fn new(samples: &Samples, edges: &'a [Edge], ridge: f64, control: &Control) -> Result<Self> {
+    pub fn new(
+        samples: &Samples,
+        edges: &'a [Edge],
+        ridge: f64,
+        control: &Control,
+    ) -> Result<Self> {
         let rows = samples.occupied() as f64;
         let variables = 0..samples.variables();
-        let means: Vec<f64> = variables.map(|v| 1.0 / (1.0 + (-samples.log_odds(v)).exp())).collect();
+        let means: Vec<f64> =
+            variables.map(|v| 1.0 / (1.0 + (-samples.log_odds(v)).exp())).collect();
         let of_edge = |&edge: &Edge| {
             let (table, [p, q]) = (PairTable::of(samples, edge), edge.map(|v| means[v as usize]));
             let both = p * q + table.correlation() * (p * (1.0 - p) * q * (1.0 - q)).sqrt();
@@ -52,7 +58,8 @@ impl<'a> Target<'a> {
         let (mut moments, mut support): (Vec<f64>, Vec<f64>) =
             edges.par_iter().map(of_edge).collect::<Result<_>>()?;
         // A slope is 4 J.
-        let mut ridges: Vec<f64> = support.iter().map(|s| ridge / 16.0 * rows / s.max(1e-3)).collect();
+        let mut ridges: Vec<f64> =
+            support.iter().map(|s| ridge / 16.0 * rows / s.max(1e-3)).collect();
         moments.extend(means);
         support.extend(samples.observed().iter().map(|&seen| seen as f64));
         ridges.resize(moments.len(), 0.0);
@@ -119,7 +126,8 @@ impl<'a> Target<'a> {
             let parameters = moved(&point.position);
             point.value = self.rows * oracle(&parameters, &mut point.gradient)?;
             for (f, (gradient, parameter)) in zip(&mut point.gradient, parameters).enumerate() {
-                point.value += parameter * (self.ridges[f] * parameter / 2.0 - self.rows * self.moments[f]);
+                point.value +=
+                    parameter * (self.ridges[f] * parameter / 2.0 - self.rows * self.moments[f]);
                 *gradient = self.rows * (*gradient - self.moments[f]) + self.ridges[f] * parameter;
             }
             let (of_edges, of_nodes) = point.gradient.split_at_mut(k);

@@ -9,5 +9,6 @@ mod screening;
 
 pub use lasso::{Rule, nodewise_lasso};
 pub use on_graph::fit_on_graph;
+pub(super) use pseudo_likelihood::fitted_edges;
 pub use pseudo_likelihood::{PseudoLikelihood, pseudo_likelihood};
 pub use screening::{ScreeningLoss, interaction_screening};

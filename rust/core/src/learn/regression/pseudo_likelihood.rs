@@ -27,10 +27,7 @@ pub fn pseudo_likelihood(
     ridge: Ridge,
     control: &Control,
 ) -> Result<PseudoLikelihood> {
-    let edges = match edges {
-        Some(edges) => varying_edges(samples, edges)?,
-        None => complete_graph(samples)?,
-    };
+    let edges = fitted_edges(samples, edges)?;
     let coding = Coding::new(samples)?;
     let fit = pseudo::fit(&coding.samples, &edges, ridge, EFFORT, control)?;
     let graph = Adjacency::new(samples.variables(), &edges)?;
@@ -48,7 +45,9 @@ pub fn pseudo_likelihood(
     })
 }
 
-fn varying_edges(samples: &Samples, edges: &[Edge]) -> Result<Vec<Edge>> {
+/// The given edges, or all pairs, less those at constant variables.
+pub(crate) fn fitted_edges(samples: &Samples, edges: Option<&[Edge]>) -> Result<Vec<Edge>> {
+    let Some(edges) = edges else { return complete_graph(samples) };
     samples.check_variables(edges.as_flattened())?;
     let varies = |edge: &&Edge| !edge.iter().any(|&end| samples.is_constant(end as usize));
     Ok(edges.iter().filter(varies).copied().collect())

@@ -44,14 +44,18 @@ pub struct PseudoFit {
 impl PseudoFit {
     /// J and h.
     pub fn spin_parameters(&self, edges: &[Edge]) -> (Vec<f64>, Vec<f64>) {
-        let couplings: Vec<f64> = self.slopes.iter().map(|slope| slope / 4.0).collect();
-        let mut fields: Vec<f64> =
-            self.intercepts.iter().map(|intercept| intercept / 2.0).collect();
-        for (edge, coupling) in zip(edges, &couplings) {
-            edge.iter().for_each(|&end| fields[end as usize] += coupling);
-        }
-        (couplings, fields)
+        spin_parameters(edges, &self.slopes, &self.intercepts)
     }
+}
+
+/// J and h, from the coefficients of the log odds.
+pub fn spin_parameters(edges: &[Edge], slopes: &[f64], intercepts: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    let couplings: Vec<f64> = slopes.iter().map(|slope| slope / 4.0).collect();
+    let mut fields: Vec<f64> = intercepts.iter().map(|intercept| intercept / 2.0).collect();
+    for (edge, coupling) in zip(edges, &couplings) {
+        edge.iter().for_each(|&end| fields[end as usize] += coupling);
+    }
+    (couplings, fields)
 }
 
 /// The memory that a fit takes, apart from its tables.
