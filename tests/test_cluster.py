@@ -41,6 +41,7 @@ def submitted(monkeypatch):
     ("estimator", "kinds"),
     [
         (ir.CMIT(), {"scan band", "test edges"}),
+        (ir.SparseIsing(), {"scan band", "test variables", "check residuals"}),
         (ir.CorrelationThreshold(), {"scan band"}),
         (ir.ChowLiu(threshold=0), {"scan band"}),
         (ir.ExtendedChowLiu(6), {"scan band"}),

@@ -4,6 +4,7 @@ use crate::bits::Samples;
 use crate::cluster::{Task, decode, encode};
 use crate::count::ScanBand;
 use crate::learn::independence::TestEdges;
+use crate::learn::sparse::{CheckResiduals, TestVariables};
 use crate::{Control, Error, Result};
 
 /// Runs a task that was submitted for this table, and returns its answer.
@@ -12,6 +13,8 @@ pub fn serve(samples: &Samples, task: &[u8], control: &Control) -> Result<Vec<u8
     let answer = match name.as_str() {
         ScanBand::NAME => answer::<ScanBand>,
         TestEdges::NAME => answer::<TestEdges>,
+        TestVariables::NAME => answer::<TestVariables>,
+        CheckResiduals::NAME => answer::<CheckResiduals>,
         _ => return Err(Error::Invalid(format!("this version has no task {name:?}"))),
     };
     answer(samples, task, control)

@@ -2,6 +2,5 @@
 
 pub mod greedy;
 pub mod independence;
-pub mod likelihood;
 pub mod regression;
 pub mod sparse;

@@ -8,7 +8,7 @@ pub fn towards_independence([a, b, c, d]: [f64; 4]) -> [f64; 4] {
 }
 
 /// The evidence that a slope of the log odds is not zero.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Association {
     /// The signed root of the likelihood-ratio statistic: standard normal if the slope is zero.
     pub z: f64,

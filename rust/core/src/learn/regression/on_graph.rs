@@ -4,11 +4,11 @@ use petgraph::algo::bridges;
 use petgraph::graph::UnGraph;
 use petgraph::visit::EdgeRef;
 
-use super::exact_fit::maximise_likelihood;
 use crate::bits::Samples;
 use crate::count::PairTable;
 use crate::exact::{Budget, Plan};
 use crate::graph::{Adjacency, Edge};
+use crate::solve::likelihood::{Target, fit_exactly};
 use crate::solve::pseudo::{self, Effort, Ridge};
 use crate::solve::{Coding, towards_independence};
 use crate::{Control, Model, Result};
@@ -43,7 +43,10 @@ pub fn fit_on_graph(samples: &Samples, edges: Vec<Edge>, control: &Control) -> R
         && let Some(plan) =
             Plan::search(&Adjacency::new(samples.variables(), &cyclic)?, BUDGET, control)?
     {
-        maximise_likelihood(&coding.samples, &cyclic, &plan, &mut fit, EFFORT, control)?;
+        let target = Target::new(&coding.samples, &cyclic, fit.ridge, control)?;
+        let start = [fit.slopes, fit.intercepts].concat();
+        fit.slopes = fit_exactly(&target, &plan, &start, EFFORT, control)?.parameters;
+        fit.intercepts = fit.slopes.split_off(cyclic.len());
     }
     let (cyclic_couplings, mut fields) = fit.spin_parameters(&cyclic);
     let mut cyclic_couplings = cyclic_couplings.into_iter();

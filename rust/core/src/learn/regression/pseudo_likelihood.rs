@@ -46,7 +46,7 @@ pub fn pseudo_likelihood(
 }
 
 /// The given edges, or all pairs, less those at constant variables.
-pub(crate) fn fitted_edges(samples: &Samples, edges: Option<&[Edge]>) -> Result<Vec<Edge>> {
+pub(super) fn fitted_edges(samples: &Samples, edges: Option<&[Edge]>) -> Result<Vec<Edge>> {
     let Some(edges) = edges else { return complete_graph(samples) };
     samples.check_variables(edges.as_flattened())?;
     let varies = |edge: &&Edge| !edge.iter().any(|&end| samples.is_constant(end as usize));

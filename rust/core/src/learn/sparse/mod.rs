@@ -5,6 +5,7 @@
 //! that is itself learned from the tests.
 
 mod degrees;
+mod exams;
 mod marginal;
 mod neighbourhood;
 mod prior;
@@ -16,7 +17,9 @@ use std::collections::HashSet;
 
 use petgraph::unionfind::UnionFind;
 
+pub(crate) use self::exams::TestVariables;
 use self::prior::{Prior, cautious_z, two_sided_quantile};
+pub(crate) use self::residual::CheckResiduals;
 use self::search::Search;
 use crate::bits::Samples;
 use crate::graph::{Adjacency, Edge};

@@ -2,6 +2,8 @@
 
 use std::iter::zip;
 
+use serde::{Deserialize, Serialize};
+
 use super::RIDGE;
 use crate::bits::Samples;
 use crate::solve::{
@@ -19,7 +21,7 @@ const BEYOND_DOUBT: f64 = 50.0;
 const RIVALRY: f64 = 0.25;
 
 /// What one end says about a pair. The default says nothing.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct View {
     pub association: Association,
     /// Without the edge: the variance of its efficient score, the target's mean conditional
@@ -48,7 +50,7 @@ impl View {
 }
 
 /// A variable's neighbours, with its slopes on them and then its intercept.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Neighbourhood {
     pub neighbours: Vec<u32>,
     pub coefficients: Vec<f64>,

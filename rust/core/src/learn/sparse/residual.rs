@@ -7,10 +7,12 @@ use std::iter::zip;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::neighbourhood::Neighbourhood;
 use super::shortlist::Shortlist;
 use crate::bits::{BitMatrix, Samples, set_bits};
+use crate::cluster::{Task, distribute, tasks_in_flight};
 use crate::count::{Gram, PANEL};
 use crate::simd::vectorized;
 use crate::solve::{Logistic, Regression};
@@ -28,7 +30,13 @@ const PLANES: usize = 4;
 const PLANES_IF_LARGE: usize = 2;
 
 /// A variable whose residual is to be checked.
-pub type Target<'a> = (u32, &'a Neighbourhood);
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Target {
+    pub variable: u32,
+    pub fitted: Neighbourhood,
+    /// The partners that need no nominating, rising.
+    pub known: Vec<u32>,
+}
 
 struct Scan<'a> {
     samples: &'a Samples,
@@ -53,46 +61,74 @@ struct Panel {
     lists: Vec<Shortlist>,
 }
 
-/// Each target with its strongest active partners whose z is about `floor` or more, among those
-/// that `is_new(target, partner)`.
+/// Each target with its strongest new partners among the active ones, if their z is about `floor`
+/// or more.
 pub fn nominations(
     samples: &Samples,
     active: &[bool],
     mut targets: Vec<Target>,
     floor: f64,
-    is_new: impl Fn(u32, u32) -> bool + Sync,
     control: &Control,
 ) -> Result<Vec<(u32, Vec<u32>)>> {
     // The end that its neighbours explain less has more to say about a pair.
-    targets.sort_by(|a, b| b.1.unexplained.total_cmp(&a.1.unexplained));
+    targets.sort_by(|a, b| b.fitted.unexplained.total_cmp(&a.fitted.unexplained));
     let mut is_left = active.to_vec();
-    targets.iter().for_each(|&(target, _)| is_left[target as usize] = false);
+    targets.iter().for_each(|target| is_left[target.variable as usize] = false);
     let others = (0..active.len() as u32).filter(|&v| is_left[v as usize]);
-    let order: Vec<u32> = targets.iter().map(|&(target, _)| target).chain(others).collect();
-    let (partners, rows) = (samples.select_columns(&order)?, samples.occupied() as f64);
-    let precision = |v: usize| 1.0 / (partners.ones()[v] as f64 * (1.0 - partners.share(v)));
-    let precisions = (0..order.len()).map(precision).collect();
-    let is_large = targets.len() as f64 * order.len() as f64 * rows > LARGE;
-    let planes = if is_large { PLANES_IF_LARGE } else { PLANES };
-    let scan = Scan { samples, rows, order, partners, precisions, planes, is_large, floor };
+    let order: Vec<u32> = targets.iter().map(|target| target.variable).chain(others).collect();
+    let is_large = targets.len() as f64 * order.len() as f64 * samples.occupied() as f64 > LARGE;
+    let task =
+        |first, targets| CheckResiduals { order: order.clone(), is_large, floor, first, targets };
 
-    control.begin("checking all pairs", targets.len() as u64);
-    let chunk = PANEL * (targets.len() / (16 * PANEL * rayon::current_num_threads())).clamp(1, 8);
-    let chunks = targets.par_chunks(chunk).enumerate().with_max_len(1);
-    let lists = chunks.map(|(index, targets)| scan.run(index * chunk, targets, &is_new, control));
-    let lists = lists.collect::<Result<Vec<_>>>()?.into_iter().flatten();
-    Ok(zip(scan.order, lists.map(|list| list.finish().collect())).collect())
+    let Some(cluster) = control.cluster().filter(|_| targets.len() > PANEL) else {
+        return Ok(zip(order.clone(), task(0, targets).run(samples, control)?).collect());
+    };
+    let len = targets.len().div_ceil(2 * tasks_in_flight(cluster)).next_multiple_of(PANEL);
+    let tasks = targets.chunks(len).enumerate().map(|(k, targets)| task(k * len, targets.to_vec()));
+    let mut lists = Vec::new();
+    distribute(cluster, samples, "checking all pairs", tasks, control, |answer| {
+        lists.extend(answer);
+        Ok(())
+    })?;
+    Ok(zip(order, lists).collect())
+}
+
+/// The targets from position `first` of the order on.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CheckResiduals {
+    order: Vec<u32>,
+    is_large: bool,
+    floor: f64,
+    first: usize,
+    targets: Vec<Target>,
+}
+
+impl Task for CheckResiduals {
+    const NAME: &str = "check residuals";
+    type Answer = Vec<Vec<u32>>;
+
+    fn run(self, samples: &Samples, control: &Control) -> Result<Self::Answer> {
+        let Self { order, is_large, floor, first, targets } = self;
+        let (partners, rows) = (samples.select_columns(&order)?, samples.occupied() as f64);
+        let precision = |v: usize| 1.0 / (partners.ones()[v] as f64 * (1.0 - partners.share(v)));
+        let precisions = (0..order.len()).map(precision).collect();
+        let planes = if is_large { PLANES_IF_LARGE } else { PLANES };
+        let scan = Scan { samples, rows, order, partners, precisions, planes, is_large, floor };
+
+        control.begin("checking all pairs", targets.len() as u64);
+        let chunk =
+            PANEL * (targets.len() / (16 * PANEL * rayon::current_num_threads())).clamp(1, 8);
+        let chunks = targets.par_chunks(chunk).enumerate().with_max_len(1);
+        let lists =
+            chunks.map(|(index, targets)| scan.run(first + index * chunk, targets, control));
+        let lists = lists.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        Ok(lists.map(|list| list.finish().collect()).collect())
+    }
 }
 
 impl Scan<'_> {
     /// For the targets from position `first` on.
-    fn run(
-        &self,
-        first: usize,
-        targets: &[Target],
-        is_new: impl Fn(u32, u32) -> bool,
-        control: &Control,
-    ) -> Result<Vec<Shortlist>> {
+    fn run(&self, first: usize, targets: &[Target], control: &Control) -> Result<Vec<Shortlist>> {
         let panels = targets.chunks(PANEL).map(|targets| self.round(targets, control));
         let mut panels: Vec<Panel> = panels.collect::<Result<_>>()?;
         let (mut gram, mut products) = (Gram::default(), Vec::new());
@@ -100,12 +136,12 @@ impl Scan<'_> {
             let band = start..self.order.len().min(start + BAND);
             let shares: Vec<f64> =
                 band.clone().map(|partner| self.partners.share(partner)).collect();
-            for (panel, first) in zip(&mut panels, (first..).step_by(PANEL)) {
+            for (panel, offset) in zip(&mut panels, (0..).step_by(PANEL)) {
                 self.multiply(panel, (band.clone(), &shares), &mut gram, &mut products, control)?;
                 self.nominate(&products, start, &mut panel.lists, |lane, partner| {
-                    let own = first + lane;
+                    let (own, target) = (first + offset + lane, &targets[offset + lane]);
                     let is_ours = partner > own || (partner < own && !self.is_large);
-                    is_ours && is_new(self.order[own], self.order[partner])
+                    is_ours && target.known.binary_search(&self.order[partner]).is_err()
                 });
             }
         }
@@ -181,9 +217,9 @@ impl Scan<'_> {
             lists: Vec::new(),
         };
         let mut rows = vec![0; samples.rows().next_multiple_of(64)];
-        for (lane, &(target, fitted)) in targets.iter().enumerate() {
+        for (lane, Target { variable, fitted, .. }) in targets.iter().enumerate() {
             control.check()?;
-            let tabulated = fitted.tabulate(samples, target)?;
+            let tabulated = fitted.tabulate(samples, *variable)?;
             let mut rest =
                 Regression::<Logistic>::new(&tabulated.table, &fitted.coefficients).unit_slopes();
             let [minus, plus] = tabulated.table.counts();

@@ -7,9 +7,10 @@ use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
 use super::Verdict;
+use super::exams::{Exam, examine};
 use super::neighbourhood::{Neighbourhood, View};
 use super::prior::{Prior, probability};
-use super::residual::nominations;
+use super::residual::{Target, nominations};
 use crate::bits::Samples;
 use crate::graph::Edge;
 use crate::solve::Association;
@@ -110,18 +111,20 @@ impl<'a> Search<'a> {
 
     /// Nominates and tests what the residuals of the changed neighbourhoods still correlate with.
     pub fn scan(&mut self, floor: f64, control: &Control) -> Result<()> {
-        let due = |&(v, node): &(u32, &Node)| !node.scanned && self.is_regressed(v as usize);
-        let targets: Vec<_> =
-            zip(0.., &self.nodes).filter(due).map(|(v, node)| (v, &node.fitted)).collect();
-
-        let is_new = |i: u32, j: u32| {
-            let edge = [i.min(j), i.max(j)];
-            let status = self.positions.get(&edge).map(|&pair| self.pairs[pair as usize].status);
-            status.is_none_or(|status| status == Status::Forgotten) && !self.barred.contains(&edge)
+        let mut barred = vec![Vec::new(); self.nodes.len()];
+        for &[i, j] in self.barred {
+            barred[i as usize].push(j);
+            barred[j as usize].push(i);
+        }
+        let target = |((variable, node), mut known): ((u32, &Node), Vec<u32>)| {
+            (!node.scanned && self.is_regressed(variable as usize)).then(|| {
+                known.extend(self.partners(variable, &node.pairs));
+                known.sort_unstable();
+                Target { variable, fitted: node.fitted.clone(), known }
+            })
         };
-        for (i, partners) in
-            nominations(self.samples, self.active, targets, floor, is_new, control)?
-        {
+        let targets = zip(zip(0.., &self.nodes), barred).filter_map(target).collect();
+        for (i, partners) in nominations(self.samples, self.active, targets, floor, control)? {
             self.nodes[i as usize].scanned = true;
             partners.into_iter().for_each(|j| _ = self.nominate([i.min(j), i.max(j)]));
         }
@@ -154,6 +157,11 @@ impl<'a> Search<'a> {
             Verdict { edge: pair.edge, is_edge, probability }
         };
         self.pairs.iter().map(verdict).filter(|verdict| verdict.probability > 0.0).collect()
+    }
+
+    /// The other ends of some of a variable's pairs.
+    fn partners(&self, own: u32, pairs: &[u32]) -> impl Iterator<Item = u32> {
+        pairs.iter().map(move |&pair| self.pairs[pair as usize].edge.iter().fold(own, |a, b| a ^ b))
     }
 
     fn degree(&self, node: usize) -> usize {
@@ -208,21 +216,21 @@ impl<'a> Search<'a> {
 
     /// Brings all views up to date.
     fn test(&mut self, control: &Control) -> Result<()> {
-        let regressed: Vec<bool> = (0..self.nodes.len()).map(|v| self.is_regressed(v)).collect();
+        let (mut exams, mut views) = (Vec::new(), Vec::new());
+        for (variable, node) in zip(0u32.., &self.nodes) {
+            let partners: Vec<u32> = self.partners(variable, &node.pairs[node.tested..]).collect();
+            match (partners.len(), self.is_regressed(variable as usize)) {
+                (0, _) => {}
+                (_, true) => exams.push(Exam { variable, fitted: node.fitted.clone(), partners }),
+                (count, false) => views.push((variable, vec![View::default(); count])),
+            }
+        }
+        let examined: Vec<u32> = exams.iter().map(|exam| exam.variable).collect();
         let Self { samples, nodes, pairs, .. } = self;
-        let due: Vec<_> =
-            zip(0u32.., &mut *nodes).filter(|(_, node)| node.tested < node.pairs.len()).collect();
-        control.begin("testing pairs", due.len() as u64);
-        let views = due.into_par_iter().map(|(own, node)| {
-            let other_end = |&pair: &u32| pairs[pair as usize].edge.iter().fold(own, |a, b| a ^ b);
-            let partners: Vec<u32> = node.pairs[node.tested..].iter().map(other_end).collect();
-            let views = match regressed[own as usize] {
-                true => node.fitted.test(samples, own, &partners, control)?,
-                false => vec![View::default(); partners.len()],
-            };
-            control.advance(1).map(|()| (own, views))
-        });
-        let views: Vec<(u32, Vec<View>)> = views.collect::<Result<_>>()?;
+        for (own, (fitted, own_views)) in zip(examined, examine(samples, exams, control)?) {
+            nodes[own as usize].fitted = fitted;
+            views.push((own, own_views));
+        }
         for (own, views) in views {
             let node = &nodes[own as usize];
             for (&pair, view) in zip(&node.pairs[node.tested..], views) {

@@ -7,4 +7,4 @@ mod objective;
 mod rows;
 
 pub use errors::{StandardErrors, standard_errors};
-pub use objective::{BYTES_PER_EDGE, Effort, PseudoFit, Ridge, fit, on_slopes, spin_parameters};
+pub use objective::{BYTES_PER_EDGE, Effort, PseudoFit, Ridge, fit, spin_parameters};

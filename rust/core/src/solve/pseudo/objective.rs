@@ -69,7 +69,7 @@ const ROUGH: f64 = 0.1;
 const MAX_RIDGES: usize = 12;
 
 /// The ridge on a slope of the log odds, β = 4 J, as in ridge β² / 2.
-pub fn on_slopes(ridge: f64) -> f64 {
+pub(super) fn on_slopes(ridge: f64) -> f64 {
     ridge.max(LEAST_RIDGE) / 8.0
 }
 

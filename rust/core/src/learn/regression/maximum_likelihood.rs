@@ -1,22 +1,11 @@
-//! Maximum likelihood: the model whose means and correlations are those of the data.
-//!
-//! As in [`solve`](crate::solve), spins are 0/1 features with the rarer value as 1. Parameters and
-//! moments are vectors with one entry for each edge, and then one for each variable.
+//! Maximum likelihood on a given or complete graph.
 
-mod exact;
-mod reweighted;
-mod sampled;
-mod target;
-
-pub(crate) use exact::fit_exactly;
-pub use target::Mismatch;
-pub(crate) use target::Target;
-
-use super::regression::fitted_edges;
+use super::pseudo_likelihood::fitted_edges;
 use crate::bits::Samples;
 use crate::exact::{Budget, Plan};
 use crate::graph::{Adjacency, Edge};
 use crate::solve::Coding;
+use crate::solve::likelihood::{Mismatch, Target, fit_by_sampling, fit_exactly};
 use crate::solve::pseudo::{self, Effort, Ridge};
 use crate::{Control, Model, Result};
 
@@ -38,14 +27,6 @@ pub struct MaximumLikelihood {
     pub steps: usize,
     pub converged: bool,
     pub mismatch: Mismatch,
-}
-
-/// What either method reaches.
-pub(crate) struct Outcome {
-    pub parameters: Vec<f64>,
-    pub moments: Vec<f64>,
-    pub steps: usize,
-    pub converged: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -85,7 +66,7 @@ pub fn maximum_likelihood(
     let start = [start.slopes, start.intercepts].concat();
     let outcome = match &plan {
         Some(plan) => fit_exactly(&target, plan, &start, FINISH, control)?,
-        None => sampled::fit_by_sampling(&target, start, options, control)?,
+        None => fit_by_sampling(&target, start, options.effort, options.seed, control)?,
     };
     let (couplings, fields) = target.spin_parameters(&outcome.parameters);
     Ok(MaximumLikelihood {

@@ -9,7 +9,7 @@ use crate::{Control, Result};
 const CLOSE_ENOUGH: f64 = 0.01;
 
 /// Matches the moments with those that the junction tree gives.
-pub(crate) fn fit_exactly(
+pub fn fit_exactly(
     target: &Target,
     plan: &Plan,
     start: &[f64],

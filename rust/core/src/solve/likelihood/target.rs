@@ -27,7 +27,7 @@ impl Mismatch {
     }
 }
 
-pub(crate) struct Target<'a> {
+pub struct Target<'a> {
     pub edges: &'a [Edge],
     pub moments: Vec<f64>,
     pub rows: f64,

@@ -8,7 +8,7 @@ use std::iter::zip;
 use rayon::prelude::*;
 
 use super::reweighted::Draws;
-use super::{Options, Outcome, Target};
+use super::{Outcome, Target};
 use crate::bits::{BitMatrix, count_ones};
 use crate::graph::Edge;
 use crate::rng::child_seed;
@@ -50,13 +50,15 @@ struct Fit<'a> {
     control: &'a Control,
 }
 
-pub(super) fn fit_by_sampling(
+/// `effort` scales the work that it may take.
+pub fn fit_by_sampling(
     target: &Target,
     start: Vec<f64>,
-    options: Options,
+    effort: f64,
+    seed: u64,
     control: &Control,
 ) -> Result<Outcome> {
-    let chains = Chains::new(&target.model(&start)?, CHAINS, options.seed)?;
+    let chains = Chains::new(&target.model(&start)?, CHAINS, seed)?;
     let mut fit = Fit { target, chains, nanoseconds: 0.0, control };
     let most_draws = (16.0 * target.rows).clamp(32.0 * CHAINS as f64, MAX_DRAWS);
     // Each round's error holds the noise of its own draws and of those that it was fitted to.
@@ -66,7 +68,7 @@ pub(super) fn fit_by_sampling(
 
     let mut state = fit.better_start(start, draws_for(f64::MAX))?;
     let (mut rounds, mut reach, mut confirmed) = (0, 1.0, false);
-    while rounds < MAX_ROUNDS && fit.nanoseconds < BUDGET * options.effort {
+    while rounds < MAX_ROUNDS && fit.nanoseconds < BUDGET * effort {
         rounds += 1;
         control.begin("matching moments", 0);
         control.advance(rounds as u64)?;
@@ -80,7 +82,7 @@ pub(super) fn fit_by_sampling(
             );
         }
         if state.error <= goal && fit.residual(&state).largest <= OUTLIER {
-            match fit.confirm(&state, child_seed(options.seed, rounds as u64))? {
+            match fit.confirm(&state, child_seed(seed, rounds as u64))? {
                 Confirmation::Agrees => confirmed = true,
                 Confirmation::Impossible => {}
                 Confirmation::Differs => {
