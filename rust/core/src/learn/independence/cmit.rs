@@ -66,7 +66,8 @@ fn local_search(
     require!(max_size <= MAX_SET_SIZE, "sets can have at most {MAX_SET_SIZE} variables");
     let mut verdicts: Vec<Verdict> = candidates.into_iter().map(Verdict::new).collect();
     for size in 1..=max_size {
-        try_neighbours(samples, cut, &mut verdicts, size, control)?;
+        // Where not all sets can be tried, each thinning of the graph brings others within reach.
+        while try_neighbours(samples, cut, &mut verdicts, size, control)? && size == max_size {}
     }
     Ok(verdicts)
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::separation::{Tester, Verdict};
 use super::subsets::{Subsets, binomial};
 use crate::bits::Samples;
-use crate::cluster::{Task, distribute, tasks_in_flight};
+use crate::cluster::{Cluster, Task, distribute, tasks_in_flight};
 use crate::count::{Cut, GTest};
 use crate::{Control, Result};
 
@@ -20,20 +20,36 @@ type Link = (u32, f64);
 const MAX_TASK: usize = 1 << 17;
 
 /// Tries sets of one size on every remaining edge. Neighbours are frozen meanwhile, so the order
-/// of the edges does not matter.
+/// of the edges does not matter. Returns whether another round is worth its time: sets were left
+/// untried, and a good share of the edges went.
 pub(super) fn try_neighbours(
     samples: &Samples,
     cut: Cut,
     verdicts: &mut [Verdict],
     size: usize,
     control: &Control,
-) -> Result<()> {
+) -> Result<bool> {
     let mut edges: Vec<&mut Verdict> = verdicts.iter_mut().filter(|v| v.is_edge()).collect();
     let round = Round { cut, size, most_sets: sets_per_edge(samples, edges.len()) };
     let links = strongest_links(samples.variables(), &edges, round.most_sets / 2, control)?;
-    let Some(cluster) = control.cluster() else {
-        return round.run(samples, &links, &mut edges, control);
-    };
+    match control.cluster() {
+        None => round.run(samples, &links, &mut edges, control)?,
+        Some(cluster) => run_on_cluster(cluster, round, samples, &links, &mut edges, control)?,
+    }
+    let pool = |verdict: &Verdict| verdict.pair.edge.iter().map(|&end| links[end as usize].len()).sum::<usize>() - 2;
+    let is_cut_short = |v: &&mut Verdict| v.is_edge() && binomial(pool(v), size) > round.most_sets as f64;
+    let removed = edges.iter().filter(|verdict| !verdict.is_edge()).count();
+    Ok(20 * removed > edges.len() && edges.iter().any(is_cut_short))
+}
+
+fn run_on_cluster(
+    cluster: &dyn Cluster,
+    round: Round,
+    samples: &Samples,
+    links: &[Vec<Link>],
+    edges: &mut [&mut Verdict],
+    control: &Control,
+) -> Result<()> {
     let task = |edges: &[&mut Verdict]| {
         let ends: BTreeSet<u32> = edges.iter().flat_map(|verdict| verdict.pair.edge).collect();
         let links = ends.into_iter().map(|end| (end, links[end as usize].clone())).collect();
@@ -52,7 +68,7 @@ pub(super) fn try_neighbours(
             Ok(())
         },
     )?;
-    zip(edges, answers).for_each(|(verdict, answer)| *verdict = answer);
+    zip(edges, answers).for_each(|(verdict, answer)| **verdict = answer);
     Ok(())
 }
 
@@ -101,31 +117,52 @@ impl Round {
                 merge_links(&links[i as usize], &links[j as usize], &mut pool);
                 pool.retain(|&(k, _)| k != i && k != j);
                 if size > 1 && binomial(pool.len(), size) > most_sets as f64 {
-                    // Not every set will be tried, so it pays to see what each variable explains.
+                    // Not every set will be tried. One end's true neighbours always separate a
+                    // false edge, and are likely its strongest.
+                    let mut try_end = |end: u32| {
+                        let mut own = links[end as usize].clone();
+                        own.retain(|&(k, _)| k != i && k != j);
+                        try_best_sets(&mut tester, verdict, &mut own, (size, most_sets / 8), control)
+                    };
+                    if try_end(i)? || try_end(j)? {
+                        continue;
+                    }
                     for (k, promise) in &mut pool {
                         control.check()?;
                         *promise = -tester.statistic(&verdict.pair, [*k].into_iter());
                     }
                 }
-                pool.sort_by(|a, b| b.1.total_cmp(&a.1));
-                let mut subsets = Subsets::new(pool.len(), size);
-                for _ in 0..most_sets {
-                    control.check()?;
-                    let Some(set) = subsets.advance() else { break };
-                    if tester.try_set(verdict, set.iter().map(|&position| pool[position].0)) {
-                        break;
-                    }
-                }
+                try_best_sets(&mut tester, verdict, &mut pool, (size, most_sets), control)?;
             }
             control.advance(edges.len() as u64)
         })
     }
 }
 
+/// Tries up to `most` sets of one size, the most promising first. Returns whether one separates.
+fn try_best_sets(
+    tester: &mut Tester,
+    verdict: &mut Verdict,
+    pool: &mut [Link],
+    (size, most): (usize, usize),
+    control: &Control,
+) -> Result<bool> {
+    pool.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut subsets = Subsets::new(pool.len(), size);
+    for _ in 0..most {
+        control.check()?;
+        let Some(set) = subsets.advance() else { break };
+        if tester.try_set(verdict, set.iter().map(|&position| pool[position].0)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// Sparse graphs get all their sets tried. On dense ones the most promising are, so that the time
 /// grows with the number of edges and not with a power of the degree.
 fn sets_per_edge(samples: &Samples, edges: usize) -> usize {
-    let affordable = (1 << 37) / samples.total().max(1 << 13) as usize;
+    let affordable = (1 << 36) / samples.total().max(1 << 13) as usize;
     (affordable.max(1024 * samples.variables()) / edges.max(1)).clamp(32, 4096)
 }
 

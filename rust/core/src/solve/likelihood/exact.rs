@@ -2,6 +2,7 @@ use std::iter::zip;
 
 use super::{Outcome, Target};
 use crate::exact::Plan;
+use crate::solve::lbfgs::{self, Point};
 use crate::solve::pseudo::Effort;
 use crate::{Control, Result};
 
@@ -27,7 +28,22 @@ pub fn fit_exactly(
         let all_minus = model.couplings().iter().sum::<f64>() - model.fields().iter().sum::<f64>();
         control.advance(1).map(|()| laws.log_partition() - all_minus)
     };
-    let (parameters, stop) = target.maximise(start, |_| 0.0, effort, oracle)?;
+    let moved = |step: &[f64]| {
+        let mut parameters = step.to_vec();
+        target.uncentre(&mut parameters);
+        zip(&mut parameters, start).for_each(|(parameter, start)| *parameter += start);
+        parameters
+    };
+    let evaluate = |point: &mut Point| {
+        let parameters = moved(&point.position);
+        point.value = target.loss(&parameters, oracle(&parameters, &mut point.gradient)?);
+        target.turn_into_gradient(&parameters, &mut point.gradient);
+        Ok(())
+    };
+    let mut point = Point::new(vec![0.0; start.len()]);
+    point.diagonal = (0..start.len()).map(|feature| target.curvature(feature)).collect();
+    let stop = lbfgs::minimise(&mut point, evaluate, effort.tolerance, effort.max_steps)?;
+    let parameters = moved(&point.position);
     let mut moments = vec![0.0; parameters.len()];
     oracle(&parameters, &mut moments)?;
     let converged = target.residual(&parameters, &moments, target.rows).largest < CLOSE_ENOUGH;

@@ -3,7 +3,6 @@
 //! Parameters and moments are vectors with one entry for each edge, and then one for each variable.
 
 mod exact;
-mod reweighted;
 mod sampled;
 mod target;
 

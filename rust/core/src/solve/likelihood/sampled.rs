@@ -1,56 +1,46 @@
-//! Matches moments by rounds of drawing from the model and then fitting to the reweighted draws.
+//! Matches moments by stochastic approximation on persistent chains.
 //!
-//! A round goes as far as its draws can vouch for, so there is no step size. The draws grow in
-//! number as the mismatch falls, which keeps their own noise just below it.
+//! Each sweep is followed by a small step, whose length comes from the curvature that the chains
+//! show. Rounds of doubling length average the parameters, and then measure the average's moments.
 
 use std::iter::zip;
 
 use rayon::prelude::*;
 
-use super::reweighted::Draws;
 use super::{Outcome, Target};
-use crate::bits::{BitMatrix, count_ones};
+use crate::bits::BitMatrix;
 use crate::graph::Edge;
 use crate::rng::child_seed;
 use crate::sample::{self, Chains, Method, Request};
-use crate::solve::pseudo::Effort;
+use crate::simd::vectorized;
 use crate::{Control, Error, Result};
 
 const CHAINS: usize = 2048;
-const BURN_IN: usize = 30;
-const SWEEPS_PER_DRAW: usize = 3;
-const MAX_DRAWS: f64 = (1 << 21) as f64;
-/// The features, summed over draws, that one round reweighs.
-const MAX_ENTRIES: f64 = 2e7;
-const ROUND: Effort = Effort { tolerance: 0.05, max_steps: 30 };
-const MAX_ROUNDS: usize = 200;
+const FIRST_ROUND: usize = 64;
+const BURN_IN: usize = 32;
+/// The sweeps between two looks at the curvature.
+const PROBE: usize = 8;
 /// Nanoseconds on one thread, at an effort of one.
 const BUDGET: f64 = 1e11;
-/// In standard errors of the data: where to stop, and what counts as a match.
-const GOAL: f64 = 0.4;
-const MATCHED: f64 = 1.0;
+/// In standard errors of the data: where to stop while rounds are quick, and where after that.
+const GOAL: f64 = 0.3;
+const MATCHED: f64 = 0.9;
+const QUICK: f64 = 2e9;
 /// No single moment may be further off than this.
 const OUTLIER: f64 = 6.0;
 /// The rows that are drawn afresh to confirm a fit.
-const CONFIRMING_ROWS: usize = 16_384;
+const CONFIRMING_ROWS: usize = 8192;
 
-/// Parameters, with draws from them.
-struct State {
-    parameters: Vec<f64>,
-    bits: BitMatrix,
-    moments: Vec<f64>,
-    error: f64,
-}
+fn env(name: &str, default: f64) -> f64 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) } // DBG
 
 struct Fit<'a> {
     target: &'a Target<'a>,
     chains: Chains,
-    /// An estimate, so that the result does not depend on the machine.
-    nanoseconds: f64,
     control: &'a Control,
 }
 
-/// `effort` scales the work that it may take.
+/// `effort` scales the work that it may take. That work is estimated, not timed, so the result is
+/// the same on every machine.
 pub fn fit_by_sampling(
     target: &Target,
     start: Vec<f64>,
@@ -58,165 +48,148 @@ pub fn fit_by_sampling(
     seed: u64,
     control: &Control,
 ) -> Result<Outcome> {
-    let chains = Chains::new(&target.model(&start)?, CHAINS, seed)?;
-    let mut fit = Fit { target, chains, nanoseconds: 0.0, control };
-    let most_draws = (16.0 * target.rows).clamp(32.0 * CHAINS as f64, MAX_DRAWS);
-    // Each round's error holds the noise of its own draws and of those that it was fitted to.
-    let goal = (3.0 * target.rows / most_draws).sqrt().clamp(GOAL, MATCHED);
-    let draws_for =
-        |error: f64| (24.0 * target.rows / (error * error)).clamp(8.0 * CHAINS as f64, most_draws);
-
-    let mut state = fit.better_start(start, draws_for(f64::MAX))?;
-    let (mut rounds, mut reach, mut confirmed) = (0, 1.0, false);
-    while rounds < MAX_ROUNDS && fit.nanoseconds < BUDGET * effort {
-        rounds += 1;
-        control.begin("matching moments", 0);
-        control.advance(rounds as u64)?;
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "{rounds} err {:.2} max {:.1} draws {} reach {reach:.2} t {:.1}",
-                state.error,
-                fit.residual(&state).largest,
-                state.bits.rows(),
-                fit.nanoseconds / 1e9
-            );
-        }
-        if state.error <= goal && fit.residual(&state).largest <= OUTLIER {
-            match fit.confirm(&state, child_seed(seed, rounds as u64))? {
-                Confirmation::Agrees => confirmed = true,
-                Confirmation::Impossible => {}
-                Confirmation::Differs => {
-                    state = fit.draw(state.parameters, draws_for(f64::MAX))?;
-                    continue;
+    let mut fit = Fit { target, chains: Chains::new(&target.model(&start)?, CHAINS, seed)?, control };
+    let independent = target.independent();
+    fit.measure(&independent, 0)?;
+    let per_sweep = 2e4 + 500.0 * target.means().len() as f64 + 60.0 * target.edges.len() as f64;
+    let (mut parameters, mut sweeps, mut spent, mut share) = (start, FIRST_ROUND, 0.0, env("SH", 0.3));
+    let (mut best, mut least_error) = (None, f64::INFINITY);
+    for round in 1.. {
+        parameters = fit.descend(parameters, sweeps, share)?;
+        let moments = fit.measure(&parameters, sweeps / 2)?;
+        let residual = target.residual(&parameters, &moments, target.rows);
+        let error = residual.root_mean_square;
+        spent += 1.5 * sweeps as f64 * per_sweep;
+        if env("DBG", 0.0) > 0.0 { eprintln!("{round} sweeps {sweeps} err {error:.2} max {:.1} share {share} t {:.1}", residual.largest, spent / 1e9); } // DBG
+        let mut outcome = Outcome { parameters: parameters.clone(), moments, steps: round, converged: false };
+        if error <= if spent < QUICK { GOAL } else { MATCHED } && residual.largest <= OUTLIER {
+            match fit.confirm(&parameters, child_seed(seed, round as u64))? {
+                // The chains had missed part of the mass, so earlier measurements are void.
+                Some(false) => (least_error, spent) = (f64::INFINITY, spent + BUDGET / 10.0),
+                verdict => {
+                    outcome.converged = verdict.is_some();
+                    return Ok(outcome);
                 }
             }
+        }
+        if error < least_error {
+            (best, least_error) = (Some(outcome), error);
+        } else {
+            share /= 2.0;
+        }
+        let affordable = (BUDGET * effort - spent) / (1.5 * per_sweep);
+        if affordable < sweeps as f64 {
             break;
         }
-        let spins = fit.chains.spins()?;
-        let moved = fit.step(&state, reach)?;
-        let next = fit.draw(moved, draws_for(state.error))?;
-        if next.error < 1.5 * state.error {
-            (state, reach) = (next, f64::min(1.0, 1.5 * reach));
-        } else {
-            // The step woke a mode that no draw had seen. Fresh draws keep a lucky round from
-            // setting a bar that no later one can meet.
-            fit.chains.set_spins(&spins);
-            (state, reach) = (fit.draw(state.parameters, draws_for(state.error))?, reach / 2.0);
-        }
+        sweeps = affordable.min(2.0 * sweeps as f64) as usize;
     }
-    Ok(Outcome {
-        parameters: state.parameters,
-        moments: state.moments,
-        steps: rounds,
-        converged: confirmed,
-    })
-}
-
-enum Confirmation {
-    Agrees,
-    /// The chains had missed part of the model's mass; they have been moved there.
-    Differs,
-    Impossible,
+    best.ok_or_else(|| Error::NotConverged("the model's moments could not be measured".into()))
 }
 
 impl Fit<'_> {
-    fn residual(&self, state: &State) -> super::Mismatch {
-        self.target.residual(&state.parameters, &state.moments, self.target.rows)
+    fn sweep(&mut self) -> Result<Vec<f64>> {
+        self.chains.sweep(1, self.control)?;
+        self.control.advance(1)?;
+        moments_of(&self.chains.spins()?, self.target.edges, self.control)
     }
 
-    /// `start`, unless independent variables are closer to the data.
-    fn better_start(&mut self, start: Vec<f64>, draws: f64) -> Result<State> {
-        let mut independent = vec![0.0; self.target.edges.len()];
-        independent.extend(self.target.means().iter().map(|p| (p / (1.0 - p)).ln()));
-        let plain = self.draw(independent, draws)?;
-        let spins = self.chains.spins()?;
-        let given = self.draw(start, draws)?;
-        if given.error <= plain.error {
-            return Ok(given);
-        }
-        self.chains.set_spins(&spins);
-        Ok(plain)
-    }
-
-    fn draw(&mut self, parameters: Vec<f64>, draws: f64) -> Result<State> {
-        let (couplings, fields) = self.target.spin_parameters(&parameters);
-        // Very wide models get fewer draws, which then take at most 512 MiB.
-        let snapshots = (draws as usize).min((1 << 32) / fields.len()).div_ceil(CHAINS);
-        let mut bits = BitMatrix::zeros(snapshots * CHAINS, fields.len())?;
+    fn set(&mut self, parameters: &[f64]) {
+        let (couplings, fields) = self.target.spin_parameters(parameters);
         self.chains.set_parameters(&couplings, &fields);
-        self.chains.sweep(BURN_IN, self.control)?;
-        for snapshot in 0..snapshots {
-            self.chains.sweep(SWEEPS_PER_DRAW, self.control)?;
-            bits.paste_rows(snapshot * CHAINS, &self.chains.spins()?);
+    }
+
+    /// The mean parameters over the later part of a descent. Steps are `share` of those that
+    /// would be best for a noisy gradient, were the chains in equilibrium.
+    fn descend(&mut self, mut parameters: Vec<f64>, sweeps: usize, share: f64) -> Result<Vec<f64>> {
+        self.control.begin("matching moments", sweeps as u64);
+        let target = self.target;
+        // One chain with a rare feature must not throw its parameter far.
+        let floor = env("FL", 0.2) * target.rows / CHAINS as f64;
+        let scales: Vec<f64> = (0..parameters.len()).map(|f| 1.0 / (target.curvature(f) + floor)).collect();
+        let (mut mean, first_averaged) = (vec![0.0; parameters.len()], sweeps / 3);
+        let (mut slope, mut curvature) = (0.0, 0.0);
+        for sweep in 0..sweeps {
+            self.set(&parameters);
+            let mut step = self.sweep()?;
+            target.turn_into_gradient(&parameters, &mut step);
+            let gain: f64 = zip(&step, &scales).map(|(g, scale)| g * g * scale).sum();
+            zip(&mut step, &scales).for_each(|(step, scale)| *step *= -scale);
+            target.uncentre(&mut step);
+            if sweep % PROBE == 0 {
+                slope = 0.9 * slope + gain;
+                curvature = 0.9 * curvature + gain.max(target.rows * self.variance_along(&step));
+            }
+            let length = share * slope / curvature.max(f64::MIN_POSITIVE);
+            if sweep + 1 == sweeps && env("DBG", 0.0) > 0.0 { eprint!("len {length:.2e} "); } // DBG
+            zip(&mut parameters, step).for_each(|(parameter, step)| *parameter += length * step);
+            if sweep >= first_averaged {
+                zip(&mut mean, &parameters).for_each(|(m, p)| *m += p / (sweeps - first_averaged) as f64);
+            }
         }
-        let per_sweep = (130 * fields.len() + 12 * couplings.len()) * CHAINS / 512;
-        self.nanoseconds += ((BURN_IN + SWEEPS_PER_DRAW * snapshots) * per_sweep) as f64;
-        let moments = moments_of(&bits, self.target.edges, self.control)?;
-        let error = self.target.residual(&parameters, &moments, self.target.rows).root_mean_square;
-        Ok(State { parameters, bits, moments, error })
+        Ok(mean)
     }
 
-    /// The parameters that fit the reweighted draws, or up to `reach` of the way there.
-    fn step(&mut self, state: &State, reach: f64) -> Result<Vec<f64>> {
-        let (target, count) = (self.target, state.bits.rows() as f64);
-        let entries = count * (1.0 + state.moments.iter().sum::<f64>());
-        let stride = ((entries / MAX_ENTRIES).ceil() as usize).min(state.bits.rows() / 512);
-        let draws = Draws::new(&state.bits, target.edges, stride, self.control)?;
-        let step_to = |parameters: &[f64]| -> Vec<f64> {
-            zip(parameters, &state.parameters).map(|(to, from)| to - from).collect()
-        };
-        // The draws that are reweighed give the curvature; all of them give the slope.
-        let mut offsets = vec![0.0; state.moments.len()];
-        draws.reweigh(&step_to(&state.parameters), &mut offsets);
-        zip(&mut offsets, &state.moments).for_each(|(offset, all)| *offset = all - *offset);
-        let oracle = |parameters: &[f64], moments: &mut [f64]| {
-            let step = step_to(parameters);
-            let log_partition = draws.reweigh(&step, moments);
-            zip(moments, &offsets).for_each(|(moment, offset)| *moment += offset);
-            let shift: f64 = zip(&step, &offsets).map(|(step, offset)| step * offset).sum();
-            self.control.check().map(|()| log_partition + shift)
-        };
-        // A feature that few draws have shows no curvature, and this limits its move to about one.
-        let damping = |f: usize| {
-            let gap = (state.moments[f] - target.moments[f]).abs();
-            target.rows * (0.02 * target.centred_variance(f) + gap + stride as f64 / count)
-        };
-        let (best, stop) = target.maximise(&state.parameters, damping, ROUND, oracle)?;
-        let per_step = 2.0 * entries / stride as f64 + 100.0 * best.len() as f64;
-        self.nanoseconds += (stop.steps + 5) as f64 * per_step;
-        let step = step_to(&best);
-        let share = draws.trusted_share(&step, reach);
-        Ok(zip(&state.parameters, step).map(|(from, step)| from + share * step).collect())
+    /// Of the chains' exponents under `step`, which is the likelihood's curvature along it.
+    fn variance_along(&self, step: &[f64]) -> f64 {
+        let (couplings, fields) = self.target.spin_parameters(step);
+        let exponents = self.chains.log_weights(&couplings, &fields);
+        let mean = exponents.iter().sum::<f64>() / CHAINS as f64;
+        exponents.iter().map(|exponent| (exponent - mean).powi(2)).sum::<f64>() / CHAINS as f64
     }
 
-    /// Checks the chains against independent samples whose mixing is verified.
-    fn confirm(&mut self, state: &State, seed: u64) -> Result<Confirmation> {
-        let model = self.target.model(&state.parameters)?;
+    fn measure(&mut self, parameters: &[f64], sweeps: usize) -> Result<Vec<f64>> {
+        self.control.begin("measuring moments", sweeps as u64);
+        self.set(parameters);
+        self.chains.sweep(BURN_IN, self.control)?;
+        let mut moments = vec![0.0; parameters.len()];
+        for _ in 0..sweeps {
+            zip(&mut moments, self.sweep()?).for_each(|(mean, now)| *mean += now / sweeps as f64);
+        }
+        Ok(moments)
+    }
+
+    /// Whether independent samples, whose mixing is verified, agree with the data; `None` if none
+    /// can be drawn. If they disagree, the chains are moved to them.
+    fn confirm(&mut self, parameters: &[f64], seed: u64) -> Result<Option<bool>> {
+        let model = self.target.model(parameters)?;
         let evidence = &vec![0; model.variables()];
-        let request =
-            Request { rows: CONFIRMING_ROWS, method: Method::Auto, sweeps: None, evidence, seed };
+        let request = Request { rows: CONFIRMING_ROWS, method: Method::Auto, sweeps: None, evidence, seed };
         let bits = match sample::draw(&model, request, self.control) {
-            Err(Error::NotConverged(_)) => return Ok(Confirmation::Impossible),
+            Err(Error::NotConverged(_)) => return Ok(None),
             drawn => drawn?.0,
         };
-        self.nanoseconds += BUDGET / 10.0;
         let moments = moments_of(&bits, self.target.edges, self.control)?;
         // Both the data and these samples are noisy.
         let rows = 1.0 / (1.0 / self.target.rows + 1.0 / CONFIRMING_ROWS as f64);
-        let residual = self.target.residual(&state.parameters, &moments, rows);
-        if residual.root_mean_square <= 1.5 * MATCHED && residual.largest <= 1.5 * OUTLIER {
-            return Ok(Confirmation::Agrees);
+        let residual = self.target.residual(parameters, &moments, rows);
+        if env("DBG", 0.0) > 0.0 { eprintln!("confirm {residual:?}"); } // DBG
+        let agrees = residual.root_mean_square <= 1.5 && residual.largest <= 1.5 * OUTLIER;
+        if !agrees {
+            self.chains.set_spins(&bits);
         }
-        self.chains.set_spins(&bits);
-        Ok(Confirmation::Differs)
+        Ok(Some(agrees))
     }
 }
 
 fn moments_of(bits: &BitMatrix, edges: &[Edge], control: &Control) -> Result<Vec<f64>> {
-    let alone = (0..bits.columns() as u32).into_par_iter().map(|v| [v, v]);
-    let share = |[i, j]: Edge| {
-        let both = zip(bits.words(i as usize), bits.words(j as usize)).map(|(a, b)| a & b);
-        control.check().map(|()| count_ones(both) as f64 / bits.rows() as f64)
-    };
-    edges.par_iter().copied().chain(alone).map(share).collect()
+    const CHUNK: usize = 2048;
+    let mut moments = vec![0.0; edges.len() + bits.columns()];
+    moments.par_chunks_mut(CHUNK).enumerate().try_for_each(|(chunk, moments)| {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (feature, moment) in zip(chunk * CHUNK.., moments) {
+                    let alone = || [(feature - edges.len()) as u32; 2];
+                    let [i, j] = edges.get(feature).copied().unwrap_or_else(alone);
+                    let mut both = 0;
+                    for (a, b) in zip(bits.words(i as usize), bits.words(j as usize)) {
+                        both += u64::from((a & b).count_ones());
+                    }
+                    *moment = both as f64 / bits.rows() as f64;
+                }
+            },
+        );
+        control.check()
+    })?;
+    Ok(moments)
 }

@@ -7,9 +7,7 @@ use rayon::prelude::*;
 use crate::bits::Samples;
 use crate::count::PairTable;
 use crate::graph::Edge;
-use crate::solve::Stop;
-use crate::solve::lbfgs::{self, Point};
-use crate::solve::pseudo::{Effort, spin_parameters};
+use crate::solve::pseudo::spin_parameters;
 use crate::{Control, Model, Result};
 
 /// How far moments are from the data's, in standard errors of the data's.
@@ -20,7 +18,7 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
-    pub(super) fn of(errors: impl ExactSizeIterator<Item = f64>) -> Self {
+    fn of(errors: impl ExactSizeIterator<Item = f64>) -> Self {
         let count = errors.len() as f64;
         let (squares, largest) = errors.fold((0.0, 0.0), |(s, l), e| (s + e * e, e.abs().max(l)));
         Self { root_mean_square: (squares / count).sqrt(), largest }
@@ -98,60 +96,48 @@ impl<'a> Target<'a> {
         rows * (moment + pull - wanted) / (rows * wanted * (1.0 - wanted) + 1.0).sqrt()
     }
 
-    /// Maximises the likelihood from `start`, less `damping` times half the square of each move.
-    /// `oracle` gives log Z of some parameters, up to a constant, and writes their moments.
-    ///
-    /// Moves are made in the coefficients of centred features, which are nearly uncorrelated.
-    pub fn maximise(
-        &self,
-        start: &[f64],
-        damping: impl Fn(usize) -> f64,
-        effort: Effort,
-        mut oracle: impl FnMut(&[f64], &mut [f64]) -> Result<f64>,
-    ) -> Result<(Vec<f64>, Stop)> {
-        let (k, means) = (self.edges.len(), self.means());
-        let moved = |step: &[f64]| {
-            let mut parameters: Vec<f64> = zip(start, step).map(|(a, b)| a + b).collect();
-            for (&[i, j], slope) in zip(self.edges, step) {
-                parameters[k + i as usize] -= slope * means[j as usize];
-                parameters[k + j as usize] -= slope * means[i as usize];
-            }
-            parameters
-        };
-        let mut point = Point::new(vec![0.0; start.len()]);
-        for (f, diagonal) in point.diagonal.iter_mut().enumerate() {
-            *diagonal = self.rows * self.centred_variance(f) + self.ridges[f] + damping(f) + 0.1;
-        }
-        let evaluate = |point: &mut Point| {
-            let parameters = moved(&point.position);
-            point.value = self.rows * oracle(&parameters, &mut point.gradient)?;
-            for (f, (gradient, parameter)) in zip(&mut point.gradient, parameters).enumerate() {
-                point.value +=
-                    parameter * (self.ridges[f] * parameter / 2.0 - self.rows * self.moments[f]);
-                *gradient = self.rows * (*gradient - self.moments[f]) + self.ridges[f] * parameter;
-            }
-            let (of_edges, of_nodes) = point.gradient.split_at_mut(k);
-            for (gradient, edge) in zip(of_edges, self.edges) {
-                let [i, j] = edge.map(|end| end as usize);
-                *gradient -= means[j] * of_nodes[i] + means[i] * of_nodes[j];
-            }
-            for (f, (gradient, step)) in zip(&mut point.gradient, &point.position).enumerate() {
-                point.value += damping(f) * step * step / 2.0;
-                *gradient += damping(f) * step;
-            }
-            Ok(())
-        };
-        let stop = lbfgs::minimise(&mut point, evaluate, effort.tolerance, effort.max_steps)?;
-        Ok((moved(&point.position), stop))
+    /// The parameters under which the variables are independent, with the right means.
+    pub fn independent(&self) -> Vec<f64> {
+        let intercepts = self.means().iter().map(|p| (p / (1.0 - p)).ln());
+        self.edges.iter().map(|_| 0.0).chain(intercepts).collect()
     }
 
-    /// Of z - p for a variable, and of the product of two such for an edge, in the data.
-    pub fn centred_variance(&self, feature: usize) -> f64 {
-        let both = self.moments[feature];
-        let Some(edge) = self.edges.get(feature) else { return both * (1.0 - both) };
-        let [p, q] = edge.map(|end| self.means()[end as usize]);
-        let covariance = both - p * q;
-        let skew = (1.0 - 2.0 * p) * (1.0 - 2.0 * q);
-        (p * (1.0 - p) * q * (1.0 - q) + covariance * (skew - covariance)).max(0.0)
+    /// The negative log posterior, given log Z.
+    pub fn loss(&self, parameters: &[f64], log_partition: f64) -> f64 {
+        let term = |(f, p): (usize, &f64)| p * (self.ridges[f] * p / 2.0 - self.rows * self.moments[f]);
+        self.rows * log_partition + parameters.iter().enumerate().map(term).sum::<f64>()
+    }
+
+    /// Replaces a model's moments by the gradient of the loss. That is taken in the coefficients of
+    /// centred features, z - p and products of two such, which are nearly uncorrelated.
+    pub fn turn_into_gradient(&self, parameters: &[f64], moments: &mut [f64]) {
+        for (f, (moment, parameter)) in zip(&mut *moments, parameters).enumerate() {
+            *moment = self.rows * (*moment - self.moments[f]) + self.ridges[f] * parameter;
+        }
+        let (means, (of_edges, of_nodes)) = (self.means(), moments.split_at_mut(self.edges.len()));
+        for (gradient, edge) in zip(of_edges, self.edges) {
+            let [i, j] = edge.map(|end| end as usize);
+            *gradient -= means[j] * of_nodes[i] + means[i] * of_nodes[j];
+        }
+    }
+
+    /// Turns a step in the centred coefficients into one in the parameters.
+    pub fn uncentre(&self, step: &mut [f64]) {
+        let (means, (slopes, intercepts)) = (self.means(), step.split_at_mut(self.edges.len()));
+        for (&[i, j], slope) in zip(self.edges, slopes) {
+            intercepts[i as usize] -= *slope * means[j as usize];
+            intercepts[j as usize] -= *slope * means[i as usize];
+        }
+    }
+
+    /// The loss's second derivative in one centred coefficient, at the optimum.
+    pub fn curvature(&self, feature: usize) -> f64 {
+        let moment = self.moments[feature];
+        let variance = self.edges.get(feature).map_or(moment * (1.0 - moment), |edge| {
+            let [p, q] = edge.map(|end| self.means()[end as usize]);
+            let (covariance, skew) = (moment - p * q, (1.0 - 2.0 * p) * (1.0 - 2.0 * q));
+            p * (1.0 - p) * q * (1.0 - q) + covariance * (skew - covariance)
+        });
+        self.rows * variance.max(0.0) + self.ridges[feature] + 0.1
     }
 }
