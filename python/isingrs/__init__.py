@@ -9,7 +9,7 @@ from isingrs.formats import FileFormatError, read_uai_evidence, write_uai_eviden
 from isingrs.metrics import GraphComparison, compare_graphs
 from isingrs.model import IsingModel
 from isingrs.model.answers import ApproximationWarning, Inference, MarginalBounds, MostProbable
-from isingrs.model.report import SamplingReport
+from isingrs.model.report import SamplingReport, SamplingRun
 from isingrs.samples import PackedSamples
 
 if TYPE_CHECKING:
@@ -84,6 +84,7 @@ __all__ = [
     "PackedSamples",
     "PseudoLikelihood",
     "SamplingReport",
+    "SamplingRun",
     "SparseIsing",
     "Stability",
     "__version__",

@@ -104,3 +104,8 @@ def to_graph(
     else:
         graph.add_weighted_edges_from(zip(*ends, couplings.tolist(), strict=True))
     return graph
+
+
+def node_sums(edges: NDArray[np.int64], values: Any, count: int) -> NDArray[np.float64]:
+    """For each of ``count`` variables, the sum of ``values`` over its edges."""
+    return np.bincount(edges.ravel(), values.repeat(2), count).astype(np.float64, copy=False)

@@ -23,7 +23,13 @@ SELECTING = [
     ir.ExtendedChowLiu(girth=5),
     ir.SparseIsing(),
 ]
-ESTIMATORS = [*SELECTING, ir.NodewiseLasso(), ir.InteractionScreening(), ir.PseudoLikelihood(), ir.MaximumLikelihood()]
+ESTIMATORS = [
+    *SELECTING,
+    ir.NodewiseLasso(),
+    ir.InteractionScreening(),
+    ir.PseudoLikelihood(),
+    ir.MaximumLikelihood(),
+]
 
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 

@@ -15,6 +15,7 @@ from isingrs import _core
 from isingrs._runner import Progress, running
 from isingrs.edges import to_graph
 from isingrs.model import IsingModel
+from isingrs.rows import constant_columns
 from isingrs.samples import PackedSamples, read_as_fitted
 from isingrs.variables import Variables, listing
 
@@ -138,8 +139,7 @@ class ConstantColumnWarning(UserWarning):
 
 
 def _warn_of_constants(samples: PackedSamples) -> None:
-    ones, observed = samples._native.ones(), samples._native.observed()
-    if (constant := np.flatnonzero((ones == 0) | (ones == observed))).size:
+    if (constant := constant_columns(samples)).size:
         names = listing([samples._variables.labels[index] for index in constant.tolist()], most=50)
         message = f"constant or empty columns get no edges: {names}"
         warnings.warn(message, ConstantColumnWarning, stacklevel=3)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isingrs._parameters import check_number
-from isingrs.formats.files import PathLike, replacing
-from isingrs.formats.names import from_json, to_json, tuples
+from isingrs.formats.files import DAMAGE, PathLike, replacing
+from isingrs.formats.names import from_json, read_variables, to_json, variable_fields
 from isingrs.formats.parameters import Parameters
 from isingrs.variables import Variables
 
@@ -19,20 +19,6 @@ VERSION = 1
 _FORMAT = "isingrs model"
 _HEADER = "model.json"
 _ARRAYS = {"edges.npy": "<u4", "couplings.npy": "<f8", "fields.npy": "<f8"}
-_LEVEL_TYPES = {bool, int, float, str, type(None)}
-# What zipfile, json and NumPy raise on damaged bytes, which they do not sort under one type.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    KeyError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
 
 
 def write(path: PathLike, parameters: Parameters, variables: Variables) -> None:
@@ -40,9 +26,7 @@ def write(path: PathLike, parameters: Parameters, variables: Variables) -> None:
         "format": _FORMAT,
         "version": VERSION,
         "offset": parameters.offset,
-        "names": variables.names,
-        "levels": variables.levels,
-        "binarize": variables.binarize,
+        **variable_fields(variables),
     }
     text = to_json(header)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
@@ -67,8 +51,8 @@ def read(content: bytes) -> tuple[Parameters, Variables]:
                 raise ValueError("its arrays have the wrong shapes")
             offset = check_number("the offset", header["offset"])
             parameters = Parameters(edges.astype(np.int64), couplings, fields, offset)
-            return parameters, _variables(header, len(fields))
-    except _DAMAGE as error:
+            return parameters, read_variables(header, len(fields))
+    except (zipfile.BadZipFile, zlib.error, *DAMAGE) as error:
         raise ValueError(f"it is truncated or corrupt ({error})") from error
     if not is_model:
         raise ValueError("it is a zip archive, but not an isingrs model file")
@@ -87,15 +71,3 @@ def _array(content: bytes, dtype: str) -> NDArray[Any]:
         raise ValueError(f"an array has the type {found}")
     values = np.frombuffer(content, dtype, offset=stream.tell())
     return values.reshape(shape, order="F" if by_column else "C")
-
-
-def _variables(header: dict[str, Any], count: int) -> Variables:
-    names, levels, binarize = header["names"], header["levels"], header["binarize"]
-    if levels is not None:
-        levels = tuple((low, high) for low, high in levels)
-        if len(levels) != count or {type(x) for pair in levels for x in pair} - _LEVEL_TYPES:
-            raise ValueError("the levels are not one pair per variable")
-    names = tuples(names)
-    Variables.named(count, names)
-    binarize = None if binarize is None else check_number("binarize", binarize)
-    return Variables(count, names, levels, binarize)

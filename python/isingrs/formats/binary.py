@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from isingrs.edges import node_sums
 from isingrs.formats.parameters import Parameters
 
 # A dense matrix of this many variables takes 7.2 GB.
@@ -32,13 +33,15 @@ def read(weights: Any, thresholds: Any) -> Parameters:
         raise ValueError(f"there are {len(thresholds)} thresholds for {matrix.shape[0]} variables")
     upper = sparse.triu(matrix + matrix.T, 1, "csr").sorted_indices().tocoo()
     edges, couplings = np.stack([upper.row, upper.col], axis=1).astype(np.int64), upper.data / 8
-    return Parameters(edges, couplings, thresholds / 2 + _sums(edges, couplings, len(thresholds)))
+    return Parameters(
+        edges, couplings, thresholds / 2 + node_sums(edges, couplings, len(thresholds))
+    )
 
 
 def write(parameters: Parameters, *, dense: bool) -> tuple[Any, NDArray[np.float64]]:
     edges, couplings, fields, _ = parameters
     count = len(fields)
-    thresholds = 2 * (fields - _sums(edges, couplings, count))
+    thresholds = 2 * (fields - node_sums(edges, couplings, count))
     cells, weights = tuple(np.concatenate([edges, edges[:, ::-1]]).T), np.tile(4 * couplings, 2)
     if not dense:
         from scipy import sparse
@@ -49,8 +52,3 @@ def write(parameters: Parameters, *, dense: bool) -> tuple[Any, NDArray[np.float
     matrix = np.zeros((count, count))
     matrix[cells] = weights
     return matrix, thresholds
-
-
-def _sums(edges: NDArray[np.int64], couplings: NDArray[np.float64], count: int) -> NDArray[Any]:
-    """The sum of each variable's couplings."""
-    return np.bincount(edges.ravel(), couplings.repeat(2), count)

@@ -9,6 +9,18 @@ from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+# What json and NumPy raise on damaged bytes, which they do not sort under one type.
+DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
 
 class FileFormatError(ValueError):
     """A file is truncated, corrupt, too new, or holds something other than what was asked for."""

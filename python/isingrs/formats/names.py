@@ -10,6 +10,11 @@ from uuid import UUID
 
 import numpy as np
 
+from isingrs._parameters import check_number
+from isingrs.variables import Variables
+
+_LEVEL_TYPES = {bool, int, float, str, type(None)}
+
 
 def tuples(value: Any) -> Any:
     """``value`` with every list made a tuple."""
@@ -43,6 +48,22 @@ def to_json(document: dict[str, Any]) -> str:
 
 def from_json(text: str | bytes) -> Any:
     return json.loads(text, object_hook=_untag)
+
+
+def variable_fields(variables: Variables) -> dict[str, Any]:
+    return {"names": variables.names, "levels": variables.levels, "binarize": variables.binarize}
+
+
+def read_variables(header: dict[str, Any], count: int) -> Variables:
+    names, levels, binarize = header["names"], header["levels"], header["binarize"]
+    if levels is not None:
+        levels = tuple((low, high) for low, high in levels)
+        if len(levels) != count or {type(x) for pair in levels for x in pair} - _LEVEL_TYPES:
+            raise ValueError("the levels are not one pair per variable")
+    names = tuples(names)
+    Variables.named(count, names)
+    binarize = None if binarize is None else check_number("binarize", binarize)
+    return Variables(count, names, levels, binarize)
 
 
 def _tag(value: Any) -> Any:

@@ -9,10 +9,8 @@ import numpy as np
 
 from isingrs import _core
 from isingrs._parameters import check_flag, check_integer
-from isingrs.formats.archive import _DAMAGE as DAMAGE
-from isingrs.formats.archive import _variables as read_variables
-from isingrs.formats.files import PathLike, reading, replacing
-from isingrs.formats.names import from_json, to_json
+from isingrs.formats.files import DAMAGE, PathLike, reading, replacing
+from isingrs.formats.names import from_json, read_variables, to_json, variable_fields
 from isingrs.variables import Variables
 
 VERSION = 1
@@ -37,16 +35,7 @@ def write(path: PathLike, samples: _core.Samples, variables: Variables) -> None:
 def _pieces(samples: _core.Samples, variables: Variables) -> Iterator[bytes | memoryview]:
     (rows, columns), weights = samples.shape, samples.weights()
     flags = {"mask": samples.has_missing, "weights": weights is not None}
-    header = to_json(
-        {
-            "rows": rows,
-            "columns": columns,
-            **flags,
-            "names": variables.names,
-            "levels": variables.levels,
-            "binarize": variables.binarize,
-        }
-    )
+    header = to_json({"rows": rows, "columns": columns, **flags, **variable_fields(variables)})
     header += " " * (-(_START.size + len(header)) % _BLOCK_BYTES)
     size = _offsets(len(header), rows, columns, *flags.values())[-1] + _CHECKSUM.size
     yield _START.pack(_MAGIC, VERSION, len(header), size) + header.encode()

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from isingrs._notebook import edge_card
 from isingrs._parameters import check_choice
-from isingrs.centrality import node_sums, predictability
 from isingrs.coding import SPIN, edge_columns, node_column, read_coding
+from isingrs.edges import node_sums
 from isingrs.model.base import ModelBase
+from isingrs.predictability import predictability
 from isingrs.samples import read_as_fitted
 
 _MEASURES = ("normalized_accuracy", "accuracy", "information")

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isingrs._parameters import check_integer, check_number
-from isingrs.centrality import node_sums
 from isingrs.coding import read_coding
-from isingrs.edges import read_edges
+from isingrs.edges import node_sums, read_edges
 from isingrs.fit_check import fitted_model
 from isingrs.plot.nodes import Nodes
 from isingrs.plot.placement import arrange, read_layout, renumbered, weighted_graph

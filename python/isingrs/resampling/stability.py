@@ -11,7 +11,7 @@ from isingrs._frames import data_frame
 from isingrs._notebook import card
 from isingrs._parameters import Seed, check_choice, check_integer, check_number
 from isingrs._runner import Progress
-from isingrs.centrality import node_sums
+from isingrs.edges import node_sums
 from isingrs.model import IsingModel
 from isingrs.resampling.refit import Network, Refitter, Trial, key_edges, network, values_at
 from isingrs.resampling.schemes import subset

@@ -34,19 +34,19 @@ pub fn conditional_information_batch(
     information.collect()
 }
 
-/// Accurate however large the counts, since no large terms cancel.
+/// G of one 2 x 2 table. Accurate however large the counts, since no large terms cancel.
+pub fn table_statistic([a, b, c, d]: [f64; 4]) -> f64 {
+    let excess = a * d - b * c;
+    let term = |count: f64, excess: f64, margins: f64| {
+        if count > 0.0 { count * (excess / margins).max(-1.0 + 1e-15).ln_1p() } else { 0.0 }
+    };
+    2.0 * ((term(a, excess, (a + b) * (a + c)) + term(d, excess, (c + d) * (b + d)))
+        + (term(b, -excess, (a + b) * (b + d)) + term(c, -excess, (c + d) * (a + c))))
+}
+
 fn g_from_ratios(cells: &[u64]) -> f64 {
-    let mut sum = 0.0;
-    for table in cells.as_chunks::<4>().0 {
-        let [a, b, c, d] = table.map(|count| count as f64);
-        let excess = a * d - b * c;
-        let term = |count: f64, excess: f64, margins: f64| {
-            if count > 0.0 { count * (excess / margins).ln_1p() } else { 0.0 }
-        };
-        sum += (term(a, excess, (a + b) * (a + c)) + term(d, excess, (c + d) * (b + d)))
-            + (term(b, -excess, (a + b) * (b + d)) + term(c, -excess, (c + d) * (a + c)));
-    }
-    (2.0 * sum).max(0.0)
+    let of_table = |table: &[u64; 4]| table_statistic(table.map(|count| count as f64));
+    cells.as_chunks().0.iter().map(of_table).sum::<f64>().max(0.0)
 }
 
 /// Computes the likelihood-ratio statistic G = 2 m Î many times over for one table of samples.

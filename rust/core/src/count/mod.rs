@@ -15,7 +15,9 @@ mod tiles;
 
 pub use cut::{Candidate, Cut, MAX_CANDIDATES, append_candidates, dependent_pairs};
 pub use gram::{Gram, PANEL};
-pub use information::{GTest, conditional_information, conditional_information_batch};
+pub use information::{
+    GTest, conditional_information, conditional_information_batch, table_statistic,
+};
 pub use joint::{MAX_JOINT, joint_counts, joint_counts_batch};
 pub use matrices::{correlation_matrix, mutual_information_matrix};
 pub(crate) use scan::ScanBand;

@@ -63,7 +63,10 @@ fn bounds_enclose_every_chain() {
             gibbs.sweep(&mut chains, seed, &control).unwrap();
             gibbs.sweep(&mut bounds, seed, &control).unwrap();
             for ([upper, lower], &spins) in bounds.spins.iter().zip(chains.blocks()) {
-                assert_eq!(lower.falls(spins, *upper).and(shape.mask()), Block::zero());
+                assert_eq!(
+                    lower.and_not(spins).or(spins.and_not(*upper)).and(shape.mask()),
+                    Block::zero()
+                );
             }
         }
         assert!(bounds.spins.iter().all(|[upper, lower]| upper == lower));

@@ -89,11 +89,6 @@ impl Vector for Avx512 {
         const BORROW: i32 = (!A & B) | (!(A ^ B) & C);
         register!(_mm512_ternarylogic_epi64::<BORROW>(self.0, other.0, borrow.0))
     }
-
-    #[inline(always)]
-    fn falls(self, second: Self, third: Self) -> Self {
-        register!(_mm512_ternarylogic_epi64::<{ (A & !B) | (B & !C) }>(self.0, second.0, third.0))
-    }
 }
 
 impl Lanes for Avx512 {

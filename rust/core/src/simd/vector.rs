@@ -55,12 +55,6 @@ pub trait Vector: Lanes {
         self.and(ones).or(zeros.and_not(self))
     }
 
-    /// The bits that fall from one to zero on the way from `self` through `second` to `third`.
-    #[inline(always)]
-    fn falls(self, second: Self, third: Self) -> Self {
-        self.and_not(second).or(second.and_not(third))
-    }
-
     /// The borrow out of the one-bit subtraction `self - other - borrow`.
     #[inline(always)]
     fn borrow(self, other: Self, borrow: Self) -> Self {

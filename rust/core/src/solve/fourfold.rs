@@ -7,6 +7,8 @@ pub fn towards_independence([a, b, c, d]: [f64; 4]) -> [f64; 4] {
     [a - shift, b + shift, c + shift, d - shift]
 }
 
+use crate::count::table_statistic;
+
 /// The evidence that a slope of the log odds is not zero.
 #[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Association {
@@ -19,16 +21,9 @@ impl Association {
     /// Of a table with no empty margin. Its slope pays `ridge` β² / 2, which keeps a single
     /// coincidence of rare events from passing for more than it is.
     pub fn of_table(cells: [f64; 4], ridge: f64) -> Self {
-        let [a, b, c, d] = cells;
-        let excess = a * d - b * c;
-        let term = |count: f64, excess: f64, margins: f64| {
-            if count > 0.0 { count * (excess / margins).max(-1.0 + 1e-15).ln_1p() } else { 0.0 }
-        };
-        let half = (term(a, excess, (a + b) * (a + c)) + term(d, excess, (c + d) * (b + d)))
-            + (term(b, -excess, (a + b) * (b + d)) + term(c, -excess, (c + d) * (a + c)));
         let [a, b, c, d] = towards_independence(cells);
         let slope = (a * d / (b * c)).ln();
-        Self::of_statistic(2.0 * half - ridge * slope * slope, slope)
+        Self::of_statistic(table_statistic(cells) - ridge * slope * slope, slope)
     }
 
     pub fn of_statistic(statistic: f64, slope: f64) -> Self {

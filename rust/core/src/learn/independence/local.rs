@@ -36,8 +36,11 @@ pub(super) fn try_neighbours(
         None => round.run(samples, &links, &mut edges, control)?,
         Some(cluster) => run_on_cluster(cluster, round, samples, &links, &mut edges, control)?,
     }
-    let pool = |verdict: &Verdict| verdict.pair.edge.iter().map(|&end| links[end as usize].len()).sum::<usize>() - 2;
-    let is_cut_short = |v: &&mut Verdict| v.is_edge() && binomial(pool(v), size) > round.most_sets as f64;
+    let pool = |verdict: &Verdict| {
+        verdict.pair.edge.iter().map(|&end| links[end as usize].len()).sum::<usize>() - 2
+    };
+    let is_cut_short =
+        |v: &&mut Verdict| v.is_edge() && binomial(pool(v), size) > round.most_sets as f64;
     let removed = edges.iter().filter(|verdict| !verdict.is_edge()).count();
     Ok(20 * removed > edges.len() && edges.iter().any(is_cut_short))
 }
@@ -122,7 +125,13 @@ impl Round {
                     let mut try_end = |end: u32| {
                         let mut own = links[end as usize].clone();
                         own.retain(|&(k, _)| k != i && k != j);
-                        try_best_sets(&mut tester, verdict, &mut own, (size, most_sets / 8), control)
+                        try_best_sets(
+                            &mut tester,
+                            verdict,
+                            &mut own,
+                            (size, most_sets / 8),
+                            control,
+                        )
                     };
                     if try_end(i)? || try_end(j)? {
                         continue;

@@ -20,6 +20,9 @@ const FIRST_ROUND: usize = 64;
 const BURN_IN: usize = 32;
 /// The sweeps between two looks at the curvature.
 const PROBE: usize = 8;
+/// Of the step that would be best if the chains followed at once. They lag, and longer steps make
+/// them overshoot into modes that they are slow to leave.
+const SHARE: f64 = 0.06;
 /// Nanoseconds on one thread, at an effort of one.
 const BUDGET: f64 = 1e11;
 /// In standard errors of the data: where to stop while rounds are quick, and where after that.
@@ -30,8 +33,6 @@ const QUICK: f64 = 2e9;
 const OUTLIER: f64 = 6.0;
 /// The rows that are drawn afresh to confirm a fit.
 const CONFIRMING_ROWS: usize = 8192;
-
-fn env(name: &str, default: f64) -> f64 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) } // DBG
 
 struct Fit<'a> {
     target: &'a Target<'a>,
@@ -48,11 +49,12 @@ pub fn fit_by_sampling(
     seed: u64,
     control: &Control,
 ) -> Result<Outcome> {
-    let mut fit = Fit { target, chains: Chains::new(&target.model(&start)?, CHAINS, seed)?, control };
+    let mut fit =
+        Fit { target, chains: Chains::new(&target.model(&start)?, CHAINS, seed)?, control };
     let independent = target.independent();
     fit.measure(&independent, 0)?;
     let per_sweep = 2e4 + 500.0 * target.means().len() as f64 + 60.0 * target.edges.len() as f64;
-    let (mut parameters, mut sweeps, mut spent, mut share) = (start, FIRST_ROUND, 0.0, env("SH", 0.3));
+    let (mut parameters, mut sweeps, mut spent, mut share) = (start, FIRST_ROUND, 0.0, SHARE);
     let (mut best, mut least_error) = (None, f64::INFINITY);
     for round in 1.. {
         parameters = fit.descend(parameters, sweeps, share)?;
@@ -60,8 +62,8 @@ pub fn fit_by_sampling(
         let residual = target.residual(&parameters, &moments, target.rows);
         let error = residual.root_mean_square;
         spent += 1.5 * sweeps as f64 * per_sweep;
-        if env("DBG", 0.0) > 0.0 { eprintln!("{round} sweeps {sweeps} err {error:.2} max {:.1} share {share} t {:.1}", residual.largest, spent / 1e9); } // DBG
-        let mut outcome = Outcome { parameters: parameters.clone(), moments, steps: round, converged: false };
+        let mut outcome =
+            Outcome { parameters: parameters.clone(), moments, steps: round, converged: false };
         if error <= if spent < QUICK { GOAL } else { MATCHED } && residual.largest <= OUTLIER {
             match fit.confirm(&parameters, child_seed(seed, round as u64))? {
                 // The chains had missed part of the mass, so earlier measurements are void.
@@ -98,14 +100,14 @@ impl Fit<'_> {
         self.chains.set_parameters(&couplings, &fields);
     }
 
-    /// The mean parameters over the later part of a descent. Steps are `share` of those that
-    /// would be best for a noisy gradient, were the chains in equilibrium.
+    /// The mean parameters over the later part of a descent.
     fn descend(&mut self, mut parameters: Vec<f64>, sweeps: usize, share: f64) -> Result<Vec<f64>> {
         self.control.begin("matching moments", sweeps as u64);
         let target = self.target;
         // One chain with a rare feature must not throw its parameter far.
-        let floor = env("FL", 0.2) * target.rows / CHAINS as f64;
-        let scales: Vec<f64> = (0..parameters.len()).map(|f| 1.0 / (target.curvature(f) + floor)).collect();
+        let floor = 0.2 * target.rows / CHAINS as f64;
+        let scales: Vec<f64> =
+            (0..parameters.len()).map(|f| 1.0 / (target.curvature(f) + floor)).collect();
         let (mut mean, first_averaged) = (vec![0.0; parameters.len()], sweeps / 3);
         let (mut slope, mut curvature) = (0.0, 0.0);
         for sweep in 0..sweeps {
@@ -120,10 +122,10 @@ impl Fit<'_> {
                 curvature = 0.9 * curvature + gain.max(target.rows * self.variance_along(&step));
             }
             let length = share * slope / curvature.max(f64::MIN_POSITIVE);
-            if sweep + 1 == sweeps && env("DBG", 0.0) > 0.0 { eprint!("len {length:.2e} "); } // DBG
             zip(&mut parameters, step).for_each(|(parameter, step)| *parameter += length * step);
             if sweep >= first_averaged {
-                zip(&mut mean, &parameters).for_each(|(m, p)| *m += p / (sweeps - first_averaged) as f64);
+                zip(&mut mean, &parameters)
+                    .for_each(|(m, p)| *m += p / (sweeps - first_averaged) as f64);
             }
         }
         Ok(mean)
@@ -153,7 +155,8 @@ impl Fit<'_> {
     fn confirm(&mut self, parameters: &[f64], seed: u64) -> Result<Option<bool>> {
         let model = self.target.model(parameters)?;
         let evidence = &vec![0; model.variables()];
-        let request = Request { rows: CONFIRMING_ROWS, method: Method::Auto, sweeps: None, evidence, seed };
+        let request =
+            Request { rows: CONFIRMING_ROWS, method: Method::Auto, sweeps: None, evidence, seed };
         let bits = match sample::draw(&model, request, self.control) {
             Err(Error::NotConverged(_)) => return Ok(None),
             drawn => drawn?.0,
@@ -162,7 +165,6 @@ impl Fit<'_> {
         // Both the data and these samples are noisy.
         let rows = 1.0 / (1.0 / self.target.rows + 1.0 / CONFIRMING_ROWS as f64);
         let residual = self.target.residual(parameters, &moments, rows);
-        if env("DBG", 0.0) > 0.0 { eprintln!("confirm {residual:?}"); } // DBG
         let agrees = residual.root_mean_square <= 1.5 && residual.largest <= 1.5 * OUTLIER;
         if !agrees {
             self.chains.set_spins(&bits);

@@ -104,7 +104,8 @@ impl<'a> Target<'a> {
 
     /// The negative log posterior, given log Z.
     pub fn loss(&self, parameters: &[f64], log_partition: f64) -> f64 {
-        let term = |(f, p): (usize, &f64)| p * (self.ridges[f] * p / 2.0 - self.rows * self.moments[f]);
+        let term =
+            |(f, p): (usize, &f64)| p * (self.ridges[f] * p / 2.0 - self.rows * self.moments[f]);
         self.rows * log_partition + parameters.iter().enumerate().map(term).sum::<f64>()
     }
 

@@ -1,4 +1,4 @@
-"""How much each variable is tied to the others."""
+"""How well the rest of a row predicts each variable."""
 
 from typing import Any
 
@@ -7,11 +7,6 @@ from numpy.typing import NDArray
 
 from isingrs.rows import bands, row_counts
 from isingrs.samples import PackedSamples
-
-
-def node_sums(edges: NDArray[np.int64], values: Any, count: int) -> NDArray[np.float64]:
-    """For each of ``count`` variables, the sum of ``values`` over its edges."""
-    return np.bincount(edges.ravel(), values.repeat(2), count).astype(np.float64, copy=False)
 
 
 def predictability(
