@@ -20,7 +20,7 @@ ROWS = 8000
 
 def _in_fresh_process(job: Callable[[], list[str]]) -> list[str]:
     """So that the peak memory is the job's own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
         return process.submit(job).result()
 
 
@@ -100,10 +100,12 @@ def bench_dask() -> Iterator[Comparison]:
 
     samples = ferro(100_000, SEED).sample(ROWS, seed=SEED, packed=True)
     local, spread = ir.CMIT(n_jobs=2), ir.CMIT(n_jobs=2)
-    peer = best_time(partial(local.fit, samples), repeats=1)
+    peer = best_time(partial(local.fit, samples), repeats=2, budget=60)
     workers = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
     with workers, Client(workers) as client, ir.cluster.on_cluster(client):
-        ours = best_time(partial(spread.fit, samples), repeats=1)
+        # The workers import isingrs outside the timing, as this process has.
+        spread.fit(ferro(100, SEED).sample(100))
+        ours = best_time(partial(spread.fit, samples), repeats=2, budget=60)
     if local.model_ != spread.model_:
         raise RuntimeError("the cluster gave another model")
     yield Comparison("`CMIT`, n = 100,000, two one-thread workers", ours, "two threads", peer)

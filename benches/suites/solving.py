@@ -106,6 +106,15 @@ def bench_lasso_newsgroups() -> Iterator[Comparison]:
     yield beside_glmnet("newsgroups")
 
 
+def bench_maximum_likelihood() -> Iterator[str]:
+    warnings.simplefilter("ignore")
+    for name in ("retina", *(name for name in TABLES if name != "retina")):
+        fit = ir.MaximumLikelihood()
+        seconds = format_seconds(best_time(partial(fit.fit, real_table(name)), 1))
+        errors = f"{fit.moment_error_:.2f} | {fit.max_moment_error_:.1f}"
+        yield f"| {name} | {fit.method_} | {seconds} | {errors} | {fit.converged_} |"
+
+
 def bench_real_tables() -> Iterator[str]:
     """Seconds, and edges in brackets."""
     kinds = (ir.SparseIsing, ir.PseudoLikelihood, ir.NodewiseLasso, ir.InteractionScreening)

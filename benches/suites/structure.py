@@ -1,6 +1,7 @@
 """The learners that only count, beside numkong, NumPy, deeprob-kit and bnlearn."""
 
 import tempfile
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,6 +12,8 @@ import isingrs as ir
 from harness import Comparison, best_time, format_seconds, run_rscript
 from isingrs import _core
 from workloads import TABLES, ferro, real_table
+
+warnings.simplefilter("ignore", ir.ConstantColumnWarning)
 
 SEED = 41
 
@@ -75,3 +78,9 @@ def bench_real_tables() -> Iterator[str]:
         seconds = format_seconds(best_time(partial(fit.fit, table), repeats=2))
         size = f"{table.shape[0]:,} x {table.shape[1]:,}"
         yield f"| `CMIT` on {name} ({size}), {len(fit.edges_):,} edges | {seconds} | | | |"
+
+
+def bench_girth() -> Iterator[Comparison]:
+    samples = ferro(10_000, SEED).sample(10_000, seed=SEED, packed=True)
+    ours, peer = (best_time(partial(e.fit, samples)) for e in (ir.ExtendedChowLiu(8), ir.ChowLiu()))
+    yield Comparison("`ExtendedChowLiu(girth=8)`, n = m = 10,000, packed", ours, "`ChowLiu`", peer)

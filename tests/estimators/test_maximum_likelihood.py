@@ -63,8 +63,9 @@ def test_monte_carlo_is_within_sampling_error_and_says_so(rows):
 
 
 def test_too_little_effort_is_reported():
+    spins = dense_model(13, 0).sample(300_000, seed=0)
     with pytest.warns(ConvergenceWarning, match="standard errors off"):
-        fit = ir.MaximumLikelihood(method="monte_carlo", effort=1e-9).fit(np.eye(6))
+        fit = ir.MaximumLikelihood(method="monte_carlo", effort=1e-9).fit(spins)
     assert not fit.converged_
 
 
