@@ -102,3 +102,10 @@ def test_killing_a_worker_part_way_changes_nothing(client, samples, monkeypatch)
         assert ir.CMIT().fit(samples).model_ == expected
     client.wait_for_workers(2)
     assert victim not in client.run(os.getpid).values()
+
+
+def test_a_worker_in_this_process_does_not_wait_for_the_callers_only_thread(samples):
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(processes=False, **options) as client, on_cluster(client):
+        spread = ir.ChowLiu(n_jobs=1).fit(samples)
+    assert spread.model_ == ir.ChowLiu().fit(samples).model_

@@ -145,7 +145,5 @@ def bench_likelihood() -> Iterator[str]:
     warnings.simplefilter("ignore", ir.ConstantColumnWarning)
     for name in TWENTY:
         train, test = real_table(name), real_table(name, "test")
-        scores = [
-            e.fit(train).model_.log_likelihood(test, tolerance=0.02).mean() for e in estimators
-        ]
+        scores = [e.fit(train).score(test) for e in estimators]
         yield row(name, *(f"{score:.2f}" for score in (*scores, *PUBLISHED[name])))

@@ -1,5 +1,6 @@
 """Spreads fits, resampling and experiments over a Dask cluster. Needs the ``dask`` extra."""
 
+import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -68,7 +69,10 @@ class _Session:
             self.tables[name] = samples
             self.client.register_plugin(_Table(samples), name=name)
         future = self.client.submit(_serve, name, task, key=f"isingrs-{uuid.uuid4().hex}")
-        return partial(_poll, future)
+        # `result(timeout=)` can fail when the answer and the timeout come together.
+        done = threading.Event()
+        future.add_done_callback(lambda _: done.set())
+        return lambda: future.result() if done.wait(_POLL_SECONDS) else None
 
 
 @contextmanager
@@ -79,13 +83,6 @@ def _session(client: distributed.Client, slots: int) -> Iterator[_Session]:
     finally:
         for name in session.tables:
             client.unregister_worker_plugin(name)
-
-
-def _poll(future: Any) -> bytes | None:
-    try:
-        return future.result(timeout=_POLL_SECONDS)
-    except TimeoutError:
-        return None
 
 
 def _serve(name: str, task: bytes) -> bytes:

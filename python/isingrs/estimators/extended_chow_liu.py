@@ -1,7 +1,6 @@
 """Loopy models on which belief propagation is accurate."""
 
 import math
-import warnings
 from typing import Literal
 
 import numpy as np
@@ -12,7 +11,6 @@ from isingrs._parameters import Seed, check_choice, check_integer, check_number,
 from isingrs._runner import Progress
 from isingrs.estimators.base import IsingEstimator
 from isingrs.estimators.chow_liu import MAX_SMOOTHING, greedy_cut
-from isingrs.model.answers import ApproximationWarning
 from isingrs.samples import PackedSamples
 
 _GIRTHS = (12, 8, 6, 5, 4)
@@ -93,7 +91,7 @@ class ExtendedChowLiu(IsingEstimator):
         for girth, model in zip(girths, self._models(samples._native, girths, runner), strict=True):
             self.girth_ = girth
             self._set_model(model)
-            if girth == girths[-1] or self._propagation_finds_the_data(samples._native):
+            if girth == girths[-1] or self._propagation_finds_the_data(samples._native, runner):
                 break
 
     def _models(
@@ -125,12 +123,11 @@ class ExtendedChowLiu(IsingEstimator):
         ranked = [girths[k] for k in np.argsort(losses, kind="stable")]
         return ranked[: ranked.index(n + 1) + 1]
 
-    def _propagation_finds_the_data(self, samples: _core.Samples) -> bool:
+    def _propagation_finds_the_data(self, samples: _core.Samples, runner: _core.Runner) -> bool:
         """Strong cycles can create a second fixed point, which then holds nearly all the mass."""
         pseudo_count = 2 * self.smoothing + 1e-9
         shares = (samples.ones() + pseudo_count) / (samples.observed() + 2 * pseudo_count)
-        with warnings.catch_warnings(action="ignore", category=ApproximationWarning):
-            beliefs = self.model_.infer(method="bp", tolerance=1e-5, n_jobs=self.n_jobs)
+        beliefs = self.model_._propagate(1e-5, runner)
         return beliefs.converged and abs(beliefs.marginals - shares).max() < _SAME_FIXED_POINT
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from isingrs._core import inference
+from isingrs._core import Runner, inference
 from isingrs._parameters import Seed, check_choice, check_integer, check_number, native_seed
 from isingrs._runner import Progress, running
 from isingrs.model.answers import ApproximationWarning, Inference, MarginalBounds, MostProbable
@@ -83,6 +83,11 @@ class Queries(Offset):
         if not result.converged:
             _warn(settings, repr(result))
         return result
+
+    def _propagate(self, residual: float, runner: Runner) -> Inference:
+        """Belief propagation for callers that handle a failure to converge themselves."""
+        settings, free = _settings("bp", residual, 1.0, 0), self._variables.evidence(None)
+        return Inference(**inference.infer(runner, self._native, free, settings.native()))
 
     def entropy(self, evidence: Evidence = None, **options: Any) -> float:
         """The entropy in nats, given the evidence. The options are those of `infer`.

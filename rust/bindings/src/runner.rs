@@ -57,7 +57,7 @@ impl Runner {
         }
         let control =
             self.cluster.clone().map_or_else(Control::default, |c| Control::on_cluster(c));
-        let pool = shared_pool(py, self.threads)?;
+        let pool = shared_pool(py, self.threads, self.cluster.is_some())?;
         py.detach(|| {
             pool.in_place_scope(|scope| {
                 let (sender, receiver) = mpsc::channel();
@@ -108,17 +108,20 @@ fn adopt_this_thread() -> PyResult<()> {
 }
 
 /// This process's pool of the given size. Holding the GIL keeps `fork` from copying a held lock.
-fn shared_pool(_gil: Python<'_>, threads: usize) -> PyResult<Arc<ThreadPool>> {
+///
+/// Jobs that wait for a cluster have pools of their own, since its workers may be in this process.
+fn shared_pool(_gil: Python<'_>, threads: usize, waits: bool) -> PyResult<Arc<ThreadPool>> {
+    type Key = (u32, usize, bool);
     // Pools inherited through `fork` have no threads; they stay here unused, as dropping may block.
-    static POOLS: Mutex<Vec<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
     let mut pools = POOLS.lock().unwrap();
-    let process = std::process::id();
-    if let Some((.., pool)) = pools.iter().find(|pool| (pool.0, pool.1) == (process, threads)) {
+    let key = (std::process::id(), threads, waits);
+    if let Some((_, pool)) = pools.iter().find(|pool| pool.0 == key) {
         return Ok(pool.clone());
     }
     let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20);
     let pool = Arc::new(build(builder.thread_name(|index| format!("isingrs-{index}")))?);
-    pools.push((process, threads, pool.clone()));
+    pools.push((key, pool.clone()));
     Ok(pool)
 }
 
