@@ -14,7 +14,7 @@ def recover_planted_graph() -> None:
     truth = ir.IsingModel.random(graph, couplings=(0.15, 0.3), seed=0)
     X = truth.sample(5000, seed=0)
     print(f"A planted graph: {len(graph):,} variables, {len(graph.edges):,} edges, {len(X):,} rows")
-    for estimator in (ir.CMIT(), ir.CorrelationThreshold(), ir.ChowLiu()):
+    for estimator in (ir.SparseIsing(), ir.CMIT(), ir.CorrelationThreshold(), ir.ChowLiu()):
         start = time.perf_counter()
         estimator.fit(X)
         milliseconds = 1000 * (time.perf_counter() - start)

@@ -90,14 +90,6 @@ def bench_sparse_large() -> Iterator[Comparison]:
     yield Comparison("`SparseIsing()`, n = m = 10,000", ours, "adelie, screened", peer)
 
 
-def bench_sparse_huge() -> Iterator[Comparison]:
-    truth = ferro(100_000, SEED)
-    samples, fit = truth.sample(8000, seed=SEED, packed=True), ir.SparseIsing()
-    ours, peer = (best_time(partial(e.fit, samples), 1) for e in (fit, ir.CMIT()))
-    wrong = ir.compare_graphs(fit, truth).edit_distance
-    yield Comparison(f"`SparseIsing()`, n = 100,000, m = 8,000: {wrong} wrong", ours, "CMIT", peer)
-
-
 def bench_lasso_nltcs() -> Iterator[Comparison]:
     yield beside_glmnet("nltcs")
 
