@@ -71,4 +71,5 @@ def native_seed(seed: Seed) -> int:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    # The abstract class is slow to test, so the usual types come first.
+    return isinstance(value, (int, float, Real)) and not isinstance(value, bool)

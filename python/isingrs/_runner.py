@@ -3,8 +3,8 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, Literal, TypeAlias
@@ -23,17 +23,21 @@ _MAX_THREADS = 1024
 _QUIET_SECONDS = 1.0
 
 
-@contextmanager
-def running(n_jobs: int | None = None, progress: Progress = "auto") -> Iterator[_core.Runner]:
-    """Yield the runner for a series of native calls, which share one progress bar."""
-    if not (isinstance(progress, bool) or progress == "auto"):
-        raise ValueError(f"progress must be True, False or 'auto', not {progress!r}")
-    bar = _Bar(forced=progress is True)
-    try:
-        with open_cluster.get()() as cluster:
-            yield _core.Runner(thread_count(n_jobs), bar.show if progress else None, cluster)
-    finally:
-        bar.close()
+class running:
+    """A context that gives the runner for a series of native calls, which share a progress bar."""
+
+    def __init__(self, n_jobs: int | None = None, progress: Progress = "auto") -> None:
+        if not (isinstance(progress, bool) or progress == "auto"):
+            raise ValueError(f"progress must be True, False or 'auto', not {progress!r}")
+        self._threads, self._bar = thread_count(n_jobs), Bar(progress)
+        self._cluster = open_cluster.get()()
+
+    def __enter__(self) -> _core.Runner:
+        return _core.Runner(self._threads, self._bar.show, self._cluster.__enter__())
+
+    def __exit__(self, *exception: Any) -> None:
+        self._bar.close()
+        self._cluster.__exit__(*exception)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -52,11 +56,11 @@ def _cores() -> int:
     return _core.available_cores()
 
 
-class _Bar:
+class Bar:
     """Opens a tqdm bar once work has lasted; quick calls never import tqdm."""
 
-    def __init__(self, *, forced: bool) -> None:
-        self._forced = forced
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
         self._started = time.monotonic()
         self._bar: Any = None
         self._stage: tuple[str, int] | None = None
@@ -64,7 +68,7 @@ class _Bar:
     def show(self, stage: str, done: int, total: int) -> None:
         if self._bar is None:
             lasted = time.monotonic() - self._started >= _QUIET_SECONDS
-            if not (self._forced or (lasted and _is_watched())):
+            if not (self._progress is True or (self._progress and lasted and _is_watched())):
                 return
             from tqdm.auto import tqdm
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from typing import TypeVar
 
-from isingrs._runner import Progress, _Bar, open_cluster, thread_count
+from isingrs._runner import Bar, Progress, open_cluster, thread_count
 
 _Result = TypeVar("_Result")
 
@@ -33,7 +33,7 @@ def run_tasks(
     backend, selected = parallel.get_active_backend(prefer="threads")
     is_local = getattr(backend, "uses_threads", False)
     threads = thread_count(n_jobs)
-    bar = _Bar(forced=progress is True)
+    bar = Bar(progress)
     try:
         start = time.perf_counter()
         first = _batch(task, range(1), threads)
@@ -51,8 +51,7 @@ def run_tasks(
         for results in Parallel(workers, prefer="threads", return_as=streamed)(jobs):
             yield from results
             done += len(results)
-            if progress:
-                bar.show(stage, done, count)
+            bar.show(stage, done, count)
     finally:
         bar.close()
 

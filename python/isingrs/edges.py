@@ -11,6 +11,8 @@ from isingrs.variables import Variables
 if TYPE_CHECKING:
     import networkx as nx
 
+_KEY_SHIFTS = np.array([32, 0])
+
 
 def edge_array(edges: Any, variables: Variables) -> NDArray[np.int64]:
     """Pairs as a ``(k, 2)`` array. Integers are indices; anything else is a name."""
@@ -33,17 +35,24 @@ def edge_array(edges: Any, variables: Variables) -> NDArray[np.int64]:
 
 def sorted_edges(edges: NDArray[np.int64]) -> NDArray[np.int64]:
     """The distinct edges, each with its lower end first, in rising order."""
-    return keyed_edges(edge_keys(edges))
+    return keyed_edges(sorted_set(edge_keys(edges)))
 
 
 def edge_keys(edges: NDArray[np.int64]) -> NDArray[np.int64]:
-    """One number for each distinct edge, rising."""
-    keys = np.sort(np.minimum(*edges.T) << 32 | np.maximum(*edges.T))
-    return keys[np.diff(keys, prepend=-1) != 0]
+    """One number for each edge. Sorted edges have rising keys."""
+    first, second = edges[:, 0], edges[:, 1]
+    return np.minimum(first, second) << 32 | np.maximum(first, second)
+
+
+def sorted_set(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """As ``np.unique``, whose hash table is several times slower than sorting."""
+    keys, is_new = np.sort(keys), np.ones(len(keys), bool)
+    is_new[1:] = keys[1:] != keys[:-1]
+    return keys[is_new]
 
 
 def keyed_edges(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.stack(np.divmod(keys, 1 << 32), axis=1)
+    return keys[:, None] >> _KEY_SHIFTS & 0xFFFFFFFF
 
 
 def read_edges(graph: Any, variables: Variables) -> NDArray[np.int64]:

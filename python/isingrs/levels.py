@@ -39,13 +39,13 @@ def read_level(cell: Any) -> Level:
     """The value that a cell stands for, or None if it is missing."""
     if isinstance(cell, np.generic):
         cell = cell.item()
+    if isinstance(cell, int):
+        return cell
     if isinstance(cell, bytes):
         cell = cell.decode()
     if isinstance(cell, str):
         return _read_text(cell.strip())
-    if isinstance(cell, int):
-        return cell
-    if isinstance(cell, Real | Decimal):
+    if isinstance(cell, (float, Real, Decimal)):
         number = float(cell)
         return None if math.isnan(number) else int(number) if number.is_integer() else number
     pandas_missing = getattr(sys.modules.get("pandas"), "NA", None)
@@ -89,11 +89,10 @@ def _meaning(key: Level) -> int:
 
 def complete_levels(found: Sequence[Levels]) -> list[Levels]:
     """Give each constant column, found as ``(value, value)``, its place in the table's coding."""
-    frequency = Counter(found)
-    constants: set[Level] = {low for low, high in frequency if low == high and low is not None}
+    constants: set[Level] = {low for low, high in set(found) if low == high and low is not None}
     if not constants:
         return list(found)
-    codings = [pair for pair, _ in frequency.most_common() if pair[0] != pair[1]]
+    codings = [pair for pair, _ in Counter(found).most_common() if pair[0] != pair[1]]
     if not codings and len(distinct := {level_key(c): c for c in constants}) == 2:
         low, high = order_levels(distinct.values())
         codings = [(low, high)]

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from isingrs.edges import edge_keys, keyed_edges
+from isingrs.edges import edge_keys, keyed_edges, sorted_set
 from isingrs.variables import listing
 
 _Edge: TypeAlias = tuple[Hashable, Hashable]
@@ -89,7 +89,7 @@ def compare_graphs(learned: Any, truth: Any) -> GraphComparison:
     labels = list(dict.fromkeys(chain(true_nodes, learned_nodes, true, found)))
     index = {label: position for position, label in enumerate(labels)}
     found_keys, true_keys = (
-        edge_keys(np.fromiter(map(index.__getitem__, ends), np.int64).reshape(-1, 2))
+        sorted_set(edge_keys(np.fromiter(map(index.__getitem__, ends), np.int64).reshape(-1, 2)))
         for ends in (found, true)
     )
 

@@ -5,28 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from isingrs.rows import bands, row_counts
-from isingrs.samples import PackedSamples
+from isingrs import _core
+from isingrs._runner import running
 
 
-def predictability(
-    samples: PackedSamples, edges: NDArray[np.int64], couplings: Any, fields: Any
-) -> dict[str, NDArray[np.float64]]:
+def predictability(model: _core.Model, samples: _core.Samples) -> dict[str, NDArray[np.float64]]:
     """How well each variable's law given the rest of its row predicts it, by each measure."""
-    from scipy import sparse
-
-    count, weights = len(fields), row_counts(samples).astype(np.float64)
-    upper = sparse.csr_array((couplings, tuple(edges.T)), shape=(count, count))
-    matrix = upper + upper.T
-    ones, seen = samples._native.ones(), samples._native.observed()
-    means = _ratio(2 * ones - seen, seen)
-    right, loss = np.zeros(count), np.zeros(count)
-    for rows, band in bands(samples):
-        spins = np.ascontiguousarray(band.T)
-        is_seen = spins != 0
-        margins = spins * (matrix @ np.where(is_seen, spins, means[:, None]) + fields[:, None])
-        right += ((np.sign(margins) + is_seen) / 2) @ weights[rows]
-        loss += (np.logaddexp(0, -2 * margins) * is_seen) @ weights[rows]
+    with running() as runner:
+        right, loss = _core.solving.judge_predictions(runner, model, samples).reshape(-1, 2).T
+    ones, seen = samples.ones(), samples.observed()
     rarer = np.minimum(ones, seen - ones)
     entropy = -sum(k * np.log(np.maximum(_ratio(k, seen), 1e-300)) for k in (ones, seen - ones))
     return {

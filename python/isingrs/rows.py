@@ -30,15 +30,16 @@ def reweighted(
 
 
 def repeated(
-    distinct: PackedSamples, counts: NDArray[np.integer], n_jobs: int | None
+    samples: PackedSamples, counts: NDArray[np.integer], n_jobs: int | None
 ) -> PackedSamples:
-    """Unweighted rows, each ``counts`` times: as copies or as weights, whichever counts faster."""
+    """Each row ``counts`` times, whatever its weight: as copies or, if quicker, as weights."""
     # Weights cost a pass over the bits for each of their binary digits.
     if counts.sum() > int(counts.max()).bit_length() * len(counts):
-        return reweighted(distinct, counts, n_jobs)
+        return reweighted(samples, counts, n_jobs)
     rows = np.arange(len(counts), dtype=np.uintp).repeat(counts)
     with running(n_jobs, False) as runner:
-        return PackedSamples._wrap(distinct._native.select_rows(runner, rows), distinct._variables)
+        native = samples._native.select_rows(runner, rows, weighted=False)
+    return PackedSamples._wrap(native, samples._variables)
 
 
 def bands(samples: PackedSamples) -> Iterator[tuple[slice, NDArray[np.int8]]]:
@@ -82,11 +83,6 @@ def column_spins(samples: PackedSamples, columns: list[int]) -> NDArray[np.int8]
     with running(samples._n_jobs, False) as runner:
         native = samples._native.select_columns(runner, columns)
     return PackedSamples._wrap(native, samples._variables.select(columns)).to_numpy()
-
-
-def constant_columns(samples: PackedSamples) -> NDArray[np.intp]:
-    ones = samples._native.ones()
-    return np.flatnonzero((ones == 0) | (ones == samples._native.observed()))
 
 
 def histogram(samples: PackedSamples) -> tuple[PackedSamples, NDArray[np.int64]]:

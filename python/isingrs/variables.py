@@ -37,7 +37,9 @@ class Variables:
         """Check the names. 0, 1, 2, ... are indices, so they count as no names."""
         if names is None:
             return cls(count)
-        names = tuple(name.item() if isinstance(name, np.generic) else name for name in names)
+        names = tuple(names)
+        if any(issubclass(kind, np.generic) for kind in set(map(type, names))):
+            names = tuple(name.item() if isinstance(name, np.generic) else name for name in names)
         if len(names) != count:
             raise ValueError(f"there are {len(names)} names for {count} variables")
         if len(set(names)) < count:

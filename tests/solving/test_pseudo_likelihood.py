@@ -7,7 +7,6 @@ import isingrs as ir
 import oracles
 import workloads
 from isingrs._runner import running
-from isingrs.estimators.pseudo_likelihood import fit_on_graph
 
 
 def gradient(model, spins, l2):
@@ -24,7 +23,8 @@ def gradient(model, spins, l2):
 def on_graph(X, edges):
     samples = ir.PackedSamples(X)
     with running() as runner:
-        native = fit_on_graph(samples, np.array(edges, np.int64).reshape(-1, 2), runner)
+        pairs = np.array(edges, np.int64).reshape(-1, 2)
+        native = ir._core.solving.fit_on_graph(runner, samples._native, pairs)
     return ir.IsingModel._wrap(native, samples._variables)
 
 

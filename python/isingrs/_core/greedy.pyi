@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from . import Model, Runner, Samples
 
-__all__ = ["canonical_model", "conditional_log_likelihood", "greedy_edges", "random_high_girth"]
+__all__ = ["canonical_model", "correlated_forest", "greedy_edges", "random_high_girth"]
 
 def greedy_edges(
     runner: Runner,
@@ -22,7 +22,9 @@ def canonical_model(
     smoothing: float,
     max_coupling: float,
 ) -> Model: ...
-def conditional_log_likelihood(runner: Runner, model: Model, samples: Samples) -> float: ...
+def correlated_forest(
+    runner: Runner, samples: Samples, cut: tuple[float | None, float | None, float | None]
+) -> tuple[NDArray[np.float64], tuple[NDArray[np.int64], NDArray[np.float64]] | None]: ...
 def random_high_girth(
     runner: Runner, nodes: int, girth: int, most: int, seed: int
 ) -> NDArray[np.int64]: ...

@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from . import Runner, Samples
 
-__all__ = ["MAX_SET_SIZE", "cmit", "correlations", "dependent_pairs"]
+__all__ = ["MAX_SET_SIZE", "cmit", "dependent_pairs"]
 
 MAX_SET_SIZE: int
 
@@ -17,6 +17,3 @@ def cmit(
 def dependent_pairs(
     runner: Runner, samples: Samples, cut: tuple[float | None, float | None, float | None]
 ) -> NDArray[np.int64]: ...
-def correlations(
-    runner: Runner, samples: Samples, edges: NDArray[np.int64]
-) -> NDArray[np.float64]: ...

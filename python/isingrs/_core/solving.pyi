@@ -8,6 +8,7 @@ from . import Model, Runner, Samples
 __all__ = [
     "fit_on_graph",
     "interaction_screening",
+    "judge_predictions",
     "nodewise_lasso",
     "pseudo_likelihood",
     "sparse_ising",
@@ -16,6 +17,7 @@ __all__ = [
 _Edges: TypeAlias = NDArray[np.int64]
 _Vector: TypeAlias = NDArray[np.float64]
 
+def judge_predictions(runner: Runner, model: Model, samples: Samples) -> _Vector: ...
 def fit_on_graph(runner: Runner, samples: Samples, edges: _Edges) -> Model: ...
 def pseudo_likelihood(
     runner: Runner, samples: Samples, edges: _Edges | None, ridge: float | None

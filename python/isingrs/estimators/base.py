@@ -1,6 +1,5 @@
 """What all estimators share: reading the table, and the fitted graph and model."""
 
-import copy
 import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +14,6 @@ from isingrs import _core
 from isingrs._runner import Progress, running
 from isingrs.edges import to_graph
 from isingrs.model import IsingModel
-from isingrs.rows import constant_columns
 from isingrs.samples import PackedSamples, read_as_fitted
 from isingrs.variables import Variables, listing
 
@@ -73,7 +71,7 @@ class IsingEstimator(BaseEstimator):
             progress=self.progress,
         )
         # A fit that fails or is interrupted leaves the earlier one whole.
-        fitted = self._fitted_copy(samples)
+        fitted = self._unfitted_copy()._learn(samples)
         _warn_of_constants(samples)
         self.__dict__ = fitted.__dict__
         return self
@@ -98,18 +96,22 @@ class IsingEstimator(BaseEstimator):
         total = values.sum() if weights is None else values @ weights
         return float(total / max(samples._native.occupied(), 1))
 
-    def _fitted_copy(self, samples: PackedSamples) -> Self:
+    def _unfitted_copy(self) -> Self:
+        """Unlike ``clone``, this leaves fitted an estimator that is given as a graph."""
+        fresh = object.__new__(type(self))
+        fresh.__dict__ = {name: value for name, value in vars(self).items() if name[-1] != "_"}
+        return fresh
+
+    def _learn(self, samples: PackedSamples) -> Self:
         if (rows := samples._native.occupied()) < 2:
             raise ValueError(f"at least 2 rows are needed, but the table has {rows} sample(s)")
-        fresh = copy.copy(self)
-        fresh.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
-        fresh._variables = samples._variables
-        fresh.n_features_in_ = samples.shape[1]
+        self._variables = samples._variables
+        self.n_features_in_ = samples.shape[1]
         if samples.names and all(isinstance(name, str) for name in samples.names):
-            fresh.feature_names_in_ = np.array(samples.names, dtype=object)
+            self.feature_names_in_ = np.array(samples.names, dtype=object)
         with running(self.n_jobs, self.progress) as runner:
-            fresh._fit(samples, runner)
-        return fresh
+            self._fit(samples, runner)
+        return self
 
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
         """Check the parameters, then set ``edges_`` or call ``_set_model``."""
@@ -139,7 +141,7 @@ class ConstantColumnWarning(UserWarning):
 
 
 def _warn_of_constants(samples: PackedSamples) -> None:
-    if (constant := constant_columns(samples)).size:
-        names = listing([samples._variables.labels[index] for index in constant.tolist()], most=50)
+    if constant := samples._native.constant():
+        names = listing([samples._variables.labels[index] for index in constant], most=50)
         message = f"constant or empty columns get no edges: {names}"
         warnings.warn(message, ConstantColumnWarning, stacklevel=3)

@@ -13,7 +13,6 @@ from isingrs._parameters import check_choice, check_flag, check_integer, check_n
 from isingrs._runner import Progress
 from isingrs.cuts import Cut, critical_statistic
 from isingrs.estimators.base import IsingEstimator
-from isingrs.estimators.pseudo_likelihood import fit_on_graph
 from isingrs.samples import PackedSamples
 
 
@@ -110,7 +109,7 @@ class CMIT(IsingEstimator):
         is_edge = self._separators[:, 0] < 0
         self.edges_, self.edge_statistics_ = self.candidates_[is_edge], self.statistics_[is_edge]
         if fit_parameters:
-            self._set_model(fit_on_graph(samples, self.edges_, runner))
+            self._set_model(_core.solving.fit_on_graph(runner, samples._native, self.edges_))
 
     @cached_property
     def separating_sets_(self) -> dict[tuple[Hashable, Hashable], tuple[Hashable, ...]]:

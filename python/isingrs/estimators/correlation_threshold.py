@@ -10,7 +10,6 @@ from isingrs._parameters import check_flag, check_number, check_range
 from isingrs._runner import Progress
 from isingrs.cuts import Cut, critical_statistic, separating_correlation
 from isingrs.estimators.base import IsingEstimator
-from isingrs.estimators.pseudo_likelihood import fit_on_graph
 from isingrs.samples import PackedSamples
 
 
@@ -72,24 +71,25 @@ class CorrelationThreshold(IsingEstimator):
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
         alpha = check_number("alpha", self.alpha, 0, 1, strict=True)
         fit_parameters = check_flag("fit_parameters", self.fit_parameters)
-        n, native, statistic = samples.shape[1], samples._native, None
         if self.threshold is not None and self.coupling_range is not None:
             raise ValueError("give threshold or coupling_range, not both")
+        native, statistic, significant = samples._native, None, None
         if self.threshold is not None:
             self.threshold_ = check_number("threshold", self.threshold, 0, 1)
         elif self.coupling_range is not None:
             self.threshold_ = _threshold_of_range(self.coupling_range)
         else:
-            statistic = critical_statistic(alpha, n)
-            [forest] = _core.greedy.greedy_edges(
-                runner, native, Cut(statistic), [n + 1], by_correlation=True
-            )
-            correlations = _core.independence.correlations(runner, native, forest)
-            self.threshold_ = _threshold_of_edges(np.abs(correlations))
-        cut = Cut(statistic, correlation=self.threshold_)
-        self.edges_ = _core.independence.dependent_pairs(runner, native, cut)
+            statistic = critical_statistic(alpha, samples.shape[1])
+            of_forest, significant = _core.greedy.correlated_forest(runner, native, Cut(statistic))
+            self.threshold_ = _threshold_of_edges(of_forest)
+        if significant is None:
+            cut = Cut(statistic, correlation=self.threshold_)
+            self.edges_ = _core.independence.dependent_pairs(runner, native, cut)
+        else:
+            pairs, correlations = significant
+            self.edges_ = pairs[correlations > self.threshold_]
         if fit_parameters:
-            self._set_model(fit_on_graph(samples, self.edges_, runner))
+            self._set_model(_core.solving.fit_on_graph(runner, samples._native, self.edges_))
 
 
 def _threshold_of_range(coupling_range: tuple[float, float]) -> float:
@@ -103,10 +103,10 @@ def _threshold_of_range(coupling_range: tuple[float, float]) -> float:
 
 
 def _threshold_of_edges(correlations: NDArray[np.float64]) -> float:
-    """Sets the extreme edges aside until a gap opens, so that a few cannot move the threshold."""
+    """From falling correlations. The extreme ones are set aside in pairs until a gap opens."""
     # A correlation of exactly 1 would leave no gap below itself.
-    rising = np.sort(np.minimum(correlations, 1 - 1e-9)).tolist()
-    for weakest, strongest in zip(rising, reversed(rising), strict=True):
+    falling = np.minimum(correlations, 1 - 1e-9).tolist()
+    for weakest, strongest in zip(reversed(falling), falling, strict=True):
         if threshold := separating_correlation(weakest, strongest):
             return threshold
     return 1.0

@@ -4,13 +4,13 @@ import math
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from isingrs import _core
 from isingrs._parameters import Seed, check_choice, check_integer, check_number, generator
 from isingrs._runner import Progress
 from isingrs.estimators.base import IsingEstimator
 from isingrs.estimators.chow_liu import MAX_SMOOTHING, greedy_cut
+from isingrs.rows import repeated, row_counts
 from isingrs.samples import PackedSamples
 
 _GIRTHS = (12, 8, 6, 5, 4)
@@ -85,7 +85,7 @@ class ExtendedChowLiu(IsingEstimator):
         rng = generator(self.random_state)
         if isinstance(self.girth, str):
             check_choice("girth, unless an integer,", self.girth, ("auto",))
-            girths = self._rank_girths(samples._native, rng, runner)
+            girths = self._rank_girths(samples, rng, runner)
         else:
             girths = [check_integer("girth", self.girth, 3)]
         for girth, model in zip(girths, self._models(samples._native, girths, runner), strict=True):
@@ -106,19 +106,18 @@ class ExtendedChowLiu(IsingEstimator):
         return [_core.greedy.canonical_model(runner, samples, e, smoothing, bound) for e in graphs]
 
     def _rank_girths(
-        self, samples: _core.Samples, rng: np.random.Generator, runner: _core.Runner
+        self, samples: PackedSamples, rng: np.random.Generator, runner: _core.Runner
     ) -> list[int]:
         """The girths that predict held-out cells better than the forest, best first, then it."""
-        (rows, n), weights = samples.shape, samples.weights()
-        counts = np.ones(rows, np.int64) if weights is None else weights.view(np.int64)
-        held = rng.binomial(counts, min(_HELD_OUT, _MOST_HELD_OUT / samples.occupied()))
+        n, counts = samples.shape[1], row_counts(samples)
+        held = rng.binomial(counts, min(_HELD_OUT, _MOST_HELD_OUT / samples._native.occupied()))
         girths = [n + 1, *(girth for girth in _GIRTHS if girth <= n)]
-        if not 0 < held.sum() < samples.total:
+        if not 0 < held.sum() < counts.sum():
             return girths[:1]
-        test = _repeated(samples, held, runner)
+        train, test = (repeated(samples, part, runner.threads) for part in (counts - held, held))
         losses = [
-            -_core.greedy.conditional_log_likelihood(runner, model, test)
-            for model in self._models(_repeated(samples, counts - held, runner), girths, runner)
+            _core.solving.judge_predictions(runner, model, test._native)[1::2].sum()
+            for model in self._models(train._native, girths, runner)
         ]
         ranked = [girths[k] for k in np.argsort(losses, kind="stable")]
         return ranked[: ranked.index(n + 1) + 1]
@@ -129,11 +128,3 @@ class ExtendedChowLiu(IsingEstimator):
         shares = (samples.ones() + pseudo_count) / (samples.observed() + 2 * pseudo_count)
         beliefs = self.model_._propagate(1e-5, runner)
         return beliefs.converged and abs(beliefs.marginals - shares).max() < _SAME_FIXED_POINT
-
-
-def _repeated(
-    samples: _core.Samples, counts: NDArray[np.int64], runner: _core.Runner
-) -> _core.Samples:
-    rows = np.flatnonzero(counts)
-    picked = samples.select_rows(runner, rows.astype(np.uintp))
-    return picked.with_weights(runner, counts[rows].astype(np.uint64))

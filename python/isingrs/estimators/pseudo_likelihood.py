@@ -104,10 +104,3 @@ class PseudoLikelihood(IsingEstimator):
                 "complete graph on 400 variables"
             )
         return self._errors
-
-
-def fit_on_graph(
-    samples: PackedSamples, edges: NDArray[np.int64], runner: _core.Runner
-) -> _core.Model:
-    """Parameters for a learned graph, with all its edges in the order given."""
-    return _core.solving.fit_on_graph(runner, samples._native, edges)

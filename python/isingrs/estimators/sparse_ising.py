@@ -8,7 +8,6 @@ from isingrs import _core
 from isingrs._runner import Progress
 from isingrs.edges import read_edges
 from isingrs.estimators.base import IsingEstimator
-from isingrs.estimators.pseudo_likelihood import fit_on_graph
 from isingrs.samples import PackedSamples
 
 
@@ -74,4 +73,6 @@ class SparseIsing(IsingEstimator):
             runner, samples._native, required, forbidden
         )
         self.edge_probabilities_ = self.probabilities_[is_edge]
-        self._set_model(fit_on_graph(samples, self.candidates_[is_edge], runner))
+        self._set_model(
+            _core.solving.fit_on_graph(runner, samples._native, self.candidates_[is_edge])
+        )

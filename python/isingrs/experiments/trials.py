@@ -81,7 +81,7 @@ def _learn_edges(estimator: Any, samples: PackedSamples, seed: int, threads: int
     from isingrs.estimators.base import IsingEstimator
 
     is_own = isinstance(estimator, IsingEstimator)
-    fresh = copy.copy(estimator) if is_own else copy.deepcopy(estimator)
+    fresh = estimator._unfitted_copy() if is_own else copy.deepcopy(estimator)
     if not isinstance(getattr(fresh, "random_state", 0), Integral):
         fresh.random_state = seed
     if not is_own:
@@ -90,7 +90,7 @@ def _learn_edges(estimator: Any, samples: PackedSamples, seed: int, threads: int
     fresh.n_jobs, fresh.progress = threads, False
     if hasattr(fresh, "fit_parameters"):
         fresh.fit_parameters = False
-    return fresh._fitted_copy(samples).edges_
+    return fresh._learn(samples).edges_
 
 
 def read_models(models: Any) -> dict[Hashable, Source]:

@@ -22,6 +22,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 class ModelBase:
     _native: _core.Model
     _variables: Variables
+    _offset = 0.0
 
     def __init__(
         self,
@@ -118,6 +119,14 @@ class ModelBase:
         """For a fitted model, each variable's values that stand for -1 and for +1."""
         return self._variables.levels
 
+    @property
+    def offset(self) -> float:
+        """A constant in the exponent: 0 unless the model came from a UAI file or from dimod.
+
+        It changes no probability. It is part of log Z, which thus agrees with the source's.
+        """
+        return self._offset
+
     @cached_property
     def edges(self) -> NDArray[np.int64]:
         """Pairs of indices in the order given, the lower index first; shape (k, 2)."""
@@ -140,7 +149,8 @@ class ModelBase:
         if not isinstance(other, ModelBase):
             return NotImplemented
         pairs = zip(self._arrays(), other._arrays(), strict=True)
-        return self._variables == other._variables and all(np.array_equal(*p) for p in pairs)
+        is_alike = (self._variables, self._offset) == (other._variables, other._offset)
+        return is_alike and all(np.array_equal(*p) for p in pairs)
 
     def __hash__(self) -> int:
         return hash((self.n_variables, self.edges.tobytes()))
@@ -153,11 +163,11 @@ class ModelBase:
     def _arrays(self) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]:
         return self.edges, self.couplings, self.fields
 
-    def __getstate__(self) -> tuple[Any, Variables]:
-        return self._arrays(), self._variables
+    def __getstate__(self) -> tuple[Any, Variables, float]:
+        return self._arrays(), self._variables, self._offset
 
-    def __setstate__(self, state: tuple[Any, Variables]) -> None:
-        vars(self).update(_native=_core.Model(*state[0]), _variables=state[1])
+    def __setstate__(self, state: tuple[Any, Variables, float]) -> None:
+        vars(self).update(_native=_core.Model(*state[0]), _variables=state[1], _offset=state[2])
 
 
 def _uniform(name: str, bounds: Any, size: int, rng: "np.random.Generator") -> NDArray[np.float64]:

@@ -11,11 +11,11 @@ from isingrs._parameters import check_flag, check_number
 from isingrs.formats import binary, uai
 from isingrs.formats.files import PathLike, reading
 from isingrs.formats.parameters import Parameters
-from isingrs.model.offset import Offset
+from isingrs.model.base import ModelBase
 from isingrs.variables import Variables
 
 
-class Exchange(Offset):
+class Exchange(ModelBase):
     @classmethod
     def _assemble(cls, parameters: Parameters, variables: Variables) -> Self:
         model = cls._wrap(_core.Model(*parameters[:3]), variables)

@@ -12,7 +12,7 @@ from isingrs._core import Runner, inference
 from isingrs._parameters import Seed, check_choice, check_integer, check_number, native_seed
 from isingrs._runner import Progress, running
 from isingrs.model.answers import ApproximationWarning, Inference, MarginalBounds, MostProbable
-from isingrs.model.offset import Offset
+from isingrs.model.base import ModelBase
 from isingrs.samples import read_as_fitted
 
 Evidence: TypeAlias = Mapping[Any, Any] | None
@@ -24,7 +24,7 @@ _RESIDUAL = 1e-9
 _ITERATIONS = 1000
 
 
-class Queries(Offset):
+class Queries(ModelBase):
     def infer(
         self,
         evidence: Evidence = None,

@@ -76,7 +76,7 @@ class Summary(ModelBase):
         self, X: Any, sample_weight: ArrayLike | None
     ) -> dict[str, NDArray[np.float64]]:
         samples = read_as_fitted(X, self._variables, sample_weight=sample_weight)
-        return predictability(samples, *self._arrays())
+        return predictability(self._native, samples._native)
 
     def edge_table(self, *, coding: str = "spin", backend: str | None = None) -> Any:
         """A data frame with one row per edge, in the order of ``edges``.

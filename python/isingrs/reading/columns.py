@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from isingrs import _core
 from isingrs.levels import Level, Levels, level_key, order_levels, read_level
-from isingrs.reading.sources import Group, LabelColumn, SparseColumns, column_spans
+from isingrs.reading.groups import Group, LabelColumn, SparseColumns, column_spans
 from isingrs.variables import listing
 
 
@@ -50,13 +50,13 @@ def _put_numbers(
         if np.isinf(values).any():
             raise _infinite(outcome)
         raise too_many_values(outcome, [read_level(value) for value in values[:9]], len(values))
-    ends = np.stack(outcome).view(dtype)
-    _refuse_infinite(ends)
-    shared: dict[tuple[Any, ...], Levels] = {}
-    return [
-        shared.get(pair) or shared.setdefault(pair, (read_level(pair[0]), read_level(pair[1])))
-        for pair in zip(*ends.tolist(), strict=True)
-    ]
+    pairs = list(zip(outcome[0].view(dtype).tolist(), outcome[1].view(dtype).tolist(), strict=True))
+    levels: dict[tuple[Any, Any], Levels] = {}
+    for pair in dict.fromkeys(pairs):
+        if math.inf in map(abs, pair):
+            raise _infinite(pairs.index(pair))
+        levels[pair] = read_level(pair[0]), read_level(pair[1])
+    return list(map(levels.__getitem__, pairs))
 
 
 def _column_cells(table: NDArray[Any] | SparseColumns, column: int) -> NDArray[Any]:
@@ -106,14 +106,10 @@ def _binarized(group: Group, threshold: float) -> Iterator[Group]:
         cells = group[:, span]
         above = cells > threshold
         if cells.dtype.kind == "f" and not np.isfinite(cells).all():
-            _refuse_infinite(cells)
+            if (infinite := np.isinf(cells).any(axis=0)).any():
+                raise _infinite(int(infinite.argmax()))
             above = np.where(np.isnan(cells), np.float32("nan"), above)
         yield above
-
-
-def _refuse_infinite(cells: NDArray[Any]) -> None:
-    if cells.dtype.kind == "f" and (infinite := np.isinf(cells).any(axis=0)).any():
-        raise _infinite(int(infinite.argmax()))
 
 
 def _infinite(column: int) -> ColumnError:

@@ -1,7 +1,6 @@
 """Packs a table chunk by chunk, and then gives all chunks one coding."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from isingrs import _core
@@ -23,7 +22,7 @@ def pack_table(
     for chunk in row_chunks(X):
         shape = _check_shape(chunk)
         own = Variables.named(shape[1], chunk.names)
-        if (variables := variables or own) != own:
+        if (variables := variables or own) is not own and variables != own:
             raise ValueError(f"chunk {len(packers)} has other columns than the first")
         if 0 not in shape:
             packers.append(_core.Packer(*shape))
@@ -38,7 +37,7 @@ def pack_table(
     else:
         levels = [_BINARIZED] * variables.count
     parts = [(packer, _inverted(own, levels)) for packer, own in zip(packers, found, strict=True)]
-    variables = replace(variables, levels=tuple(levels), binarize=binarize)
+    variables = Variables(variables.count, variables.names, tuple(levels), binarize)
     return _core.Packer.finish(runner, parts), variables
 
 
@@ -69,7 +68,7 @@ def _pack_chunk(
 
 
 def _merged(found: list[list[Levels]], variables: Variables) -> list[Levels]:
-    if all(own == found[0] for own in found):
+    if found.count(found[0]) == len(found):
         return found[0]
     merged: list[Levels] = []
     for name, pairs in zip(variables.labels, zip(*found, strict=True), strict=True):
@@ -85,6 +84,8 @@ def _merged(found: list[list[Levels]], variables: Variables) -> list[Levels]:
 
 def _inverted(found: Sequence[Levels], levels: Sequence[Levels]) -> list[int]:
     """The columns whose value that was packed as +1 is the lower level."""
+    if found == levels:
+        return []
     return [
         column
         for column, (own, coding) in enumerate(zip(found, levels, strict=True))

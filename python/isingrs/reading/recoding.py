@@ -1,7 +1,5 @@
 """Reads new data with the names and levels that a model was fitted on."""
 
-from dataclasses import replace
-
 from isingrs import _core
 from isingrs.levels import SPINS, Level, Levels, spin_of
 from isingrs.variables import Variables, listing
@@ -20,7 +18,9 @@ def recode(
             "as input"
         )
     if own.levels is None or fitted.levels is None or own.levels == fitted.levels:
-        return samples, replace(fitted, levels=own.levels or fitted.levels)
+        return samples, Variables(
+            own.count, fitted.names, own.levels or fitted.levels, fitted.binarize
+        )
 
     unweighted = samples.with_weights(runner, None)
     ones, observed = unweighted.ones(), unweighted.observed()

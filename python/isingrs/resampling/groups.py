@@ -13,8 +13,9 @@ from isingrs._notebook import edge_card
 from isingrs._parameters import Seed, check_choice, check_flag, check_integer
 from isingrs._runner import Progress
 from isingrs.coding import SPIN, edge_columns, read_coding
+from isingrs.edges import edge_keys, keyed_edges, sorted_set
 from isingrs.model import IsingModel
-from isingrs.resampling.refit import Refitter, Trial, edge_keys, key_edges, values_at
+from isingrs.resampling.refit import Refitter, Trial, values_at
 from isingrs.resampling.relabelling import Pool
 from isingrs.samples import read_as_fitted
 
@@ -173,7 +174,7 @@ def compare_groups(
         models,
         PermutationTest(float(gaps.max(initial=0)), np.array(largest)),
         PermutationTest(_strength_gap(*couplings), np.array(strengths)),
-        key_edges(keys),
+        keyed_edges(keys),
         couplings,
         corrected,
         uncorrected,
@@ -188,10 +189,10 @@ def _permute(
 ) -> _Outcome:
     """``keys`` are the tested edges, in the rising order of their ``observed`` differences."""
     a, b = map(trial.fit, pool.relabel(trial.rng, trial.n_jobs))
-    found = np.union1d(a.keys, b.keys)
+    found = sorted_set(np.concatenate([a.keys, b.keys]))
     gaps = abs(values_at(a.keys, a.couplings, found) - values_at(b.keys, b.couplings, found))
     tested = values_at(found, gaps, keys)
-    untested = gaps[~np.isin(found, keys, assume_unique=True)].max(initial=0)
+    untested = gaps[values_at(np.sort(keys), np.ones(len(keys)), found) == 0].max(initial=0)
     # An edge competes with all pairs but those whose observed difference is larger.
     rivals = np.maximum(np.maximum.accumulate(tested), untested)
     return (

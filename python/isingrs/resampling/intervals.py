@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,9 @@ from scipy import sparse
 from isingrs._notebook import edge_card
 from isingrs._parameters import check_choice, check_number
 from isingrs.coding import SPIN, edge_columns, node_column, read_coding
+from isingrs.edges import edge_keys, keyed_edges, sorted_set
 from isingrs.model import IsingModel
-from isingrs.resampling.refit import Network, edge_keys, key_edges, network, values_at
+from isingrs.resampling.refit import Network, network, values_at
 from isingrs.samples import PackedSamples
 
 QUANTITIES = ("couplings", "fields", "strength", "expected_influence")
@@ -85,20 +87,20 @@ class Bootstrap:
         keys, couplings, fields, constant = zip(*networks, strict=True)
         known = own.keys
         for part in np.array_split(np.arange(len(keys)), 1 + sum(map(len, keys)) // _DENSE_CELLS):
-            known = _sorted_set(np.concatenate([known, *(keys[k] for k in part)]))
+            known = sorted_set(np.concatenate([known, *(keys[k] for k in part)]))
         starts = np.cumsum([0, *map(len, keys)])
         columns = np.concatenate([known.searchsorted(drawn).astype(np.int32) for drawn in keys])
         shape = (len(networks), len(known))
         draws = sparse.csr_array((np.concatenate(couplings), columns, starts), shape).tocsc()
-        always = set(own.constant.tolist())
+        always = set(own.constant)
         return cls(
             model,
-            key_edges(known),
+            keyed_edges(known),
             np.diff(draws.indptr) / len(networks),
             draws,
             np.array(fields),
-            np.bincount(np.concatenate(constant), minlength=model.n_variables),
-            sum(not always.issuperset(drawn.tolist()) for drawn in constant),
+            np.bincount(np.fromiter(chain(*constant), np.intp), minlength=model.n_variables),
+            sum(not always.issuperset(drawn) for drawn in constant),
             *settings,
         )
 
@@ -198,12 +200,6 @@ class Bootstrap:
         columns["inclusion"] = self.inclusion
         note = f"{100 * self.level:g}% intervals. Coding: {SPIN.description}."
         return edge_card(repr(self)[1:-1], self.model._variables, self.edges, order, columns, note)
-
-
-def _sorted_set(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    """As ``np.unique``, whose hash table is several times slower than sorting."""
-    keys.sort()
-    return keys[np.diff(keys, prepend=-1) != 0]
 
 
 def _spread(

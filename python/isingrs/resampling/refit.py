@@ -1,6 +1,5 @@
 """Fitting one estimator many times, with results that depend on the seed alone."""
 
-import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from isingrs._parameters import Seed, generator
 from isingrs._runner import Progress
 from isingrs._tasks import run_tasks
+from isingrs.edges import edge_keys
 from isingrs.estimators.base import IsingEstimator
 from isingrs.model import IsingModel
-from isingrs.rows import constant_columns
 from isingrs.samples import PackedSamples
 
 _Result = TypeVar("_Result")
@@ -26,15 +25,7 @@ class Network(NamedTuple):
     keys: NDArray[np.int64]
     couplings: NDArray[np.float64]
     fields: NDArray[np.float64]
-    constant: NDArray[np.intp]
-
-
-def edge_keys(edges: NDArray[np.int64]) -> NDArray[np.int64]:
-    return edges[:, 0] << 32 | edges[:, 1]
-
-
-def key_edges(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.stack(np.divmod(keys, 1 << 32), axis=1)
+    constant: list[int]
 
 
 def values_at(keys: NDArray[np.int64], values: Any, wanted: NDArray[np.int64]) -> Any:
@@ -55,11 +46,13 @@ class Trial:
     def fit(self, samples: PackedSamples) -> Network:
         estimator = _seeded(self.estimator, self.rng)
         estimator.n_jobs, estimator.progress = self.n_jobs, False
-        return network(estimator._fitted_copy(samples).model_, samples)
+        return network(estimator._learn(samples).model_, samples)
 
 
 def network(model: IsingModel, samples: PackedSamples) -> Network:
-    return Network(edge_keys(model.edges), model.couplings, model.fields, constant_columns(samples))
+    native = model._native
+    keys = edge_keys(native.edges())
+    return Network(keys, native.couplings(), native.fields(), samples._native.constant())
 
 
 class Refitter:
@@ -73,12 +66,10 @@ class Refitter:
         self.rng = generator(seed)
         self.n_jobs = estimator.n_jobs if n_jobs is None else n_jobs
         self.progress = estimator.progress if progress == "auto" else progress
-        # Not sklearn's clone, which would unfit an estimator that is given as a graph.
-        self._estimator = copy.copy(estimator)
-        settings = {name: value for name, value in vars(estimator).items() if name[-1] != "_"}
-        if "fit_parameters" in settings:
-            settings["fit_parameters"] = True
-        self._estimator.__dict__ = settings | {"n_jobs": self.n_jobs, "progress": self.progress}
+        self._estimator = estimator._unfitted_copy()
+        self._estimator.n_jobs, self._estimator.progress = self.n_jobs, self.progress
+        if hasattr(estimator, "fit_parameters"):
+            vars(self._estimator)["fit_parameters"] = True
 
     def read(self, X: Any, sample_weight: ArrayLike | None = None) -> PackedSamples:
         return PackedSamples(
@@ -110,9 +101,7 @@ def _run(
 
 def _seeded(estimator: IsingEstimator, rng: "np.random.Generator") -> IsingEstimator:
     """A copy whose own randomness, unless it has a fixed seed, comes from ``rng``."""
-    seeded = object.__new__(type(estimator))
-    settings = dict(vars(estimator))
-    if not isinstance(settings.get("random_state", 0), int | np.integer):
-        settings["random_state"] = int(rng.integers(2**63))
-    seeded.__dict__ = settings
+    seeded = estimator._unfitted_copy()
+    if not isinstance(getattr(seeded, "random_state", 0), int | np.integer):
+        vars(seeded)["random_state"] = int(rng.integers(2**63))
     return seeded

@@ -4,7 +4,6 @@ import numpy as np
 
 from isingrs.resampling.schemes import subset
 from isingrs.rows import (
-    constant_columns,
     distinct_rows,
     has_cells,
     pattern_counts,
@@ -37,7 +36,7 @@ class Pool:
         size, split = len(self._distinct), len(first)
         self._pooled = pattern_counts(patterns, counts, size)
         self._first = pattern_counts(patterns[:split], counts[:split], size)
-        self.n_constant = len(constant_columns(self._distinct))
+        self.n_constant = len(self._distinct._native.constant())
         self._pairs = None
         if paired:
             # A subject who was seen once stays in that group, which keeps the groups' sizes.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from isingrs.rows import column_spins, constant_columns, distinct_rows, repeated, row_counts
+from isingrs.rows import column_spins, distinct_rows, repeated, row_counts
 from isingrs.samples import PackedSamples
 
 # Up to this mean count per distinct row, drawing row by row beats drawing pattern by pattern.
@@ -104,7 +104,7 @@ def _block_length(distinct: PackedSamples, series: NDArray[np.intp]) -> int:
     from scipy import fft
 
     total, longest = len(series), 1.0
-    varying = np.delete(np.arange(distinct.shape[1]), constant_columns(distinct))
+    varying = np.delete(np.arange(distinct.shape[1]), distinct._native.constant())
     probed = varying[:: max(1, math.ceil(len(varying) / _PROBED_COLUMNS))]
     if not len(probed):
         return 1

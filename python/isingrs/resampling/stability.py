@@ -11,9 +11,9 @@ from isingrs._frames import data_frame
 from isingrs._notebook import card
 from isingrs._parameters import Seed, check_choice, check_integer, check_number
 from isingrs._runner import Progress
-from isingrs.edges import node_sums
+from isingrs.edges import keyed_edges, node_sums
 from isingrs.model import IsingModel
-from isingrs.resampling.refit import Network, Refitter, Trial, key_edges, network, values_at
+from isingrs.resampling.refit import Network, Refitter, Trial, network, values_at
 from isingrs.resampling.schemes import subset
 from isingrs.rows import histogram, repeated
 from isingrs.samples import PackedSamples
@@ -129,7 +129,7 @@ class _Drop:
 
 
 def _centralities(fit: Network) -> list[NDArray[np.float64]]:
-    edges = key_edges(fit.keys)
+    edges = keyed_edges(fit.keys)
     return [node_sums(edges, w, len(fit.fields)) for w in (abs(fit.couplings), fit.couplings)]
 
 

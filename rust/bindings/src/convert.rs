@@ -4,7 +4,7 @@ use isingrs_core::Error;
 use isingrs_core::count::Cut;
 use isingrs_core::graph::Edge;
 use ndarray::Array2;
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -14,6 +14,8 @@ pyo3::create_exception!(
     PyRuntimeError,
     "An iterative method could not reach a trustworthy answer."
 );
+
+pub type Vector<'py, T = f64> = Bound<'py, PyArray1<T>>;
 
 pub fn to_exception(error: Error) -> PyErr {
     match error {

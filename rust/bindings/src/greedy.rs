@@ -1,9 +1,9 @@
 use isingrs_core::graph;
-use isingrs_core::learn::greedy::{self, Ranking, Weight};
-use numpy::{PyArray2, PyReadonlyArray2};
+use isingrs_core::learn::greedy::{self, Ranked, Ranking, Weight};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::{Limits, edges_from_array, edges_to_array, to_cut};
+use crate::convert::{Limits, Vector, edges_from_array, edges_to_array, to_cut};
 use crate::model::Model;
 use crate::runner::Runner;
 use crate::samples::Samples;
@@ -41,16 +41,28 @@ fn canonical_model(
     runner.run(py, cost, job).map(Model)
 }
 
+/// The absolute correlations of the heaviest forest's edges. If the pairs that pass the cut were
+/// few enough to keep: those too, sorted, with their correlations.
+type Correlated<'py> = (Vector<'py>, Option<(Bound<'py, PyArray2<i64>>, Vector<'py>)>);
+
 #[pyfunction]
-fn conditional_log_likelihood(
-    py: Python<'_>,
+fn correlated_forest<'py>(
+    py: Python<'py>,
     runner: &Runner,
-    model: &Model,
     samples: &Samples,
-) -> PyResult<f64> {
-    let cost = 20.0 * (samples.0.rows() * samples.0.variables()) as f64;
-    runner
-        .run(py, cost, |control| greedy::conditional_log_likelihood(&model.0, &samples.0, control))
+    cut: Limits,
+) -> PyResult<Correlated<'py>> {
+    let ranking = Ranking { samples: &samples.0, cut: to_cut(cut), weight: Weight::Correlation };
+    let job = |control: &_| greedy::heaviest_forest(ranking, control);
+    let forest = runner.run(py, samples.all_pairs_cost(), job)?;
+    let weights = |pairs: &[Ranked]| PyArray1::from_iter(py, pairs.iter().map(Ranked::weight));
+    let all = forest.others.map(|mut pairs| {
+        pairs.extend(&forest.edges);
+        pairs.sort_unstable_by_key(|pair| pair.edge);
+        let edges: Vec<_> = pairs.iter().map(|pair| pair.edge).collect();
+        (edges_to_array(py, &edges), weights(&pairs))
+    });
+    Ok((weights(&forest.edges), all))
 }
 
 #[pyfunction]
@@ -69,6 +81,6 @@ fn random_high_girth<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(greedy_edges, module)?)?;
     module.add_function(wrap_pyfunction!(canonical_model, module)?)?;
-    module.add_function(wrap_pyfunction!(conditional_log_likelihood, module)?)?;
+    module.add_function(wrap_pyfunction!(correlated_forest, module)?)?;
     module.add_function(wrap_pyfunction!(random_high_girth, module)?)
 }

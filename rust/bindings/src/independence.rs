@@ -1,11 +1,11 @@
-use isingrs_core::count::{self, PairTable};
+use isingrs_core::count;
 use isingrs_core::graph::Edge;
 use isingrs_core::learn::independence::{self, Exhaustive, Verdict};
 use ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::{Limits, edges_from_array, edges_to_array, to_cut};
+use crate::convert::{Limits, edges_to_array, to_cut};
 use crate::runner::Runner;
 use crate::samples::Samples;
 
@@ -33,8 +33,11 @@ fn cmit<'py>(
     max_size: usize,
     exhaustive: Option<(f64, bool)>,
 ) -> PyResult<Verdicts<'py>> {
+    // Every pair may be tested given every subset of the other variables.
+    let cost = samples.all_pairs_cost() * (samples.0.variables() as f64).exp2() / 16.0;
+    let cost = if exhaustive.is_some() { f64::INFINITY } else { cost };
     let (samples, cut) = (&samples.0, to_cut(cut));
-    let verdicts = runner.run(py, f64::INFINITY, |control| match exhaustive {
+    let verdicts = runner.run(py, cost, |control| match exhaustive {
         None => independence::cmit_local(samples, cut, max_size, control),
         Some((max_seconds, prune)) => {
             let search = Exhaustive { max_seconds, prune };
@@ -56,26 +59,8 @@ fn dependent_pairs<'py>(
     Ok(edges_to_array(py, &pairs.iter().map(|pair| pair.edge).collect::<Vec<_>>()))
 }
 
-#[pyfunction]
-fn correlations<'py>(
-    py: Python<'py>,
-    runner: &Runner,
-    samples: &Samples,
-    edges: PyReadonlyArray2<i64>,
-) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let edges = edges_from_array(edges)?;
-    let cost = 4.0 * edges.len() as f64 * samples.column_cost();
-    let correlations: Vec<f64> = runner.run(py, cost, |control| {
-        samples.0.check_variables(edges.as_flattened())?;
-        let of = |&edge| control.check().map(|()| PairTable::of(&samples.0, edge).correlation());
-        edges.iter().map(of).collect()
-    })?;
-    Ok(correlations.into_pyarray(py))
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_SET_SIZE", independence::MAX_SET_SIZE)?;
     module.add_function(wrap_pyfunction!(cmit, module)?)?;
-    module.add_function(wrap_pyfunction!(dependent_pairs, module)?)?;
-    module.add_function(wrap_pyfunction!(correlations, module)?)
+    module.add_function(wrap_pyfunction!(dependent_pairs, module)?)
 }

@@ -96,7 +96,7 @@ impl Samples {
             }
         };
         let build = |_: &_| bits::Samples::new(map(values)?, seen.map(map).transpose()?);
-        runner.run(py, f64::INFINITY, build).map(Self)
+        runner.run(py, shape.0 as f64 * shape.1 as f64 / 16.0, build).map(Self)
     }
 
     /// The values of the columns from `start` to `stop`, or their mask if it exists and is asked for.
@@ -143,6 +143,11 @@ impl Samples {
         PyArray1::from_iter(py, self.0.observed().iter().map(|&count| count as i64))
     }
 
+    /// The variables that take one value or none.
+    fn constant(&self) -> Vec<usize> {
+        (0..self.0.variables()).filter(|&variable| self.0.is_constant(variable)).collect()
+    }
+
     fn weights<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<u64>>> {
         self.0.weights().map(|weights| PyArray1::from_slice(py, weights.counts()))
     }
@@ -167,15 +172,17 @@ impl Samples {
         runner.run(py, cost, |_| self.0.select_columns(&columns)).map(Self)
     }
 
+    #[pyo3(signature = (runner, rows, *, weighted))]
     fn select_rows(
         &self,
         py: Python<'_>,
         runner: &Runner,
         rows: PyReadonlyArray1<usize>,
+        weighted: bool,
     ) -> PyResult<Self> {
         let rows = rows.as_array().to_vec();
-        let cost = rows.len() as f64 * self.0.variables() as f64;
-        runner.run(py, cost, |control| self.0.select_rows(&rows, control)).map(Self)
+        let cost = (rows.len() + self.0.rows()) as f64 * (1.0 + self.0.variables() as f64 / 32.0);
+        runner.run(py, cost, |control| self.0.select_rows(&rows, weighted, control)).map(Self)
     }
 
     /// Fills an array that NumPy allocated, since NumPy asks for huge pages.

@@ -1,6 +1,7 @@
 //! Binary tables stored as one run of bits per column.
 
 mod duplicates;
+mod gather;
 mod matrix;
 mod pack;
 mod rows;
@@ -12,7 +13,7 @@ mod weights;
 
 pub use duplicates::representatives;
 pub use matrix::{BitMatrix, count_ones, set_bits};
-pub use pack::{Cell, Packer, Packing};
+pub use pack::{Cell, Packer, Packing, gather_bits};
 pub use samples::Samples;
 pub use sparse::SparseColumns;
 pub use transpose::transpose_squares;

@@ -194,18 +194,24 @@ fn pack_columns<T: Cell>(
                 *byte = bit.into();
                 flagged |= flag;
             }
-            // The product moves the lowest bit of each of eight bytes into the highest byte.
-            let mut packed = [0u8; Block::BITS / 8];
-            for (packed, eight) in zip(&mut packed, bytes.as_chunks().0) {
-                *packed =
-                    (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-            }
-            for (word, eight) in zip(&mut block.0, packed.as_chunks().0) {
-                *word = u64::from_le_bytes(*eight);
-            }
+            gather_bits(&bytes, 0, &mut block.0);
         }
     }
     flagged
+}
+
+/// Gathers one bit of each byte.
+#[inline(always)]
+pub fn gather_bits(bytes: &[u8], bit: usize, words: &mut [u64]) {
+    const LOWEST_BITS: u64 = 0x0101_0101_0101_0101;
+    // Moves the lowest bit of byte b to bit 56 + b.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    for (word, bytes) in zip(words, bytes.as_chunks::<8>().0.as_chunks::<8>().0) {
+        let gather = |eight| {
+            ((u64::from_le_bytes(eight) >> bit & LOWEST_BITS).wrapping_mul(GATHER) >> 56) as u8
+        };
+        *word = u64::from_le_bytes(bytes.map(gather));
+    }
 }
 
 #[inline(always)]

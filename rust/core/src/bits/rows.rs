@@ -65,12 +65,12 @@ impl Samples {
         Self::new(values, seen)
     }
 
-    /// A copy of the given rows, in that order and with their weights. Rows may repeat.
-    pub fn select_rows(&self, rows: &[usize], control: &Control) -> Result<Self> {
+    /// A copy of the given rows, in that order, with their weights if `weighted`. Rows may repeat.
+    pub fn select_rows(&self, rows: &[usize], weighted: bool, control: &Control) -> Result<Self> {
         require!(rows.iter().all(|&row| row < self.rows()), "a row index is out of range");
-        let seen = self.seen().map(|seen| gather(seen, rows, control)).transpose()?;
-        let selected = Self::new(gather(self.values(), rows, control)?, seen)?;
-        match self.weights() {
+        let seen = self.seen().map(|seen| seen.select_rows(rows, control)).transpose()?;
+        let selected = Self::new(self.values().select_rows(rows, control)?, seen)?;
+        match self.weights().filter(|_| weighted) {
             Some(all) => {
                 selected.with_weights(Some(rows.iter().map(|&r| all.counts()[r]).collect()))
             }
@@ -110,21 +110,4 @@ fn expand(
             }
         },
     );
-}
-
-fn gather(bits: &BitMatrix, rows: &[usize], control: &Control) -> Result<BitMatrix> {
-    let mut gathered = BitMatrix::zeros(rows.len(), bits.columns())?;
-    let len = gathered.blocks_per_column().max(1);
-    gathered.blocks_mut().par_chunks_mut(len).enumerate().try_for_each(|(column, target)| {
-        let source = bits.words(column);
-        for (block, rows) in zip(target, rows.chunks(Block::BITS)) {
-            control.check()?;
-            for (word, rows) in zip(&mut block.0, rows.chunks(64)) {
-                *word =
-                    rows.iter().rev().fold(0, |w, row| w << 1 | source[row / 64] >> (row % 64) & 1);
-            }
-        }
-        Ok(())
-    })?;
-    Ok(gathered)
 }

@@ -88,6 +88,12 @@ impl Samples {
         samples
     }
 
+    /// How many times a row counts.
+    #[inline]
+    pub fn weight(&self, row: usize) -> u64 {
+        self.weights().map_or(1, |weights| weights.counts()[row])
+    }
+
     /// The total weight of the rows whose bit is set.
     pub fn weigh(&self, rows: &[u64]) -> u64 {
         let Some(planes) = self.weights().map(Weights::planes) else {

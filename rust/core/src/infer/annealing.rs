@@ -105,17 +105,23 @@ fn reweigh(weights: &mut [f64; ISLAND], exponents: &[f64; ISLAND], rise: f64) ->
     rise * top + total.ln()
 }
 
-/// Systematic resampling within each island.
+/// As many parents as there are weights, which sum to one. `offset` is uniform from 0 to 1.
+pub fn systematic(weights: &[f64], offset: f64) -> impl Iterator<Item = usize> {
+    let (count, mut parent, mut covered) = (weights.len(), 0, weights[0]);
+    (0..count).map(move |child| {
+        while parent + 1 < count && covered * count as f64 <= child as f64 + offset {
+            parent += 1;
+            covered += weights[parent];
+        }
+        parent
+    })
+}
+
+/// Resamples within each island.
 fn resample(chains: &mut Chains, weights: &mut [[f64; ISLAND]], rng: &mut Stream) -> Result<()> {
     let draw_parents = |weights: &mut [f64; ISLAND]| {
-        let (offset, mut parent, mut covered) = (rng.random::<f64>(), 0, weights[0]);
-        let parents: [u64; ISLAND] = std::array::from_fn(|child| {
-            while parent + 1 < ISLAND && covered * ISLAND as f64 <= child as f64 + offset {
-                parent += 1;
-                covered += weights[parent];
-            }
-            parent as u64
-        });
+        let mut parents = [0; ISLAND];
+        zip(&mut parents, systematic(weights, rng.random())).for_each(|(to, p)| *to = p as u64);
         weights.fill(1.0 / ISLAND as f64);
         parents
     };

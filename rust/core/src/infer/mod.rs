@@ -13,7 +13,8 @@ mod tally;
 mod walks;
 
 pub use bounds::{Truncation, marginal_bounds};
+pub use monte_carlo::annealed_chains;
 pub use optimum::most_probable;
-pub use propagation::{Convergence, Schedule};
+pub use propagation::{Convergence, Schedule, beliefs_from_above};
 pub use query::{Accuracy, Inference, Method, Settings, infer, log_partition};
 pub use rows::{fill_probabilities, log_likelihoods};

@@ -2,14 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::annealing::{Population, anneal};
+use super::annealing::{ISLAND, Population, anneal, systematic};
 use super::meter::Meter;
 use super::query::{Accuracy, Inference, Need, Settings};
 use super::start::mean_field;
 use super::tally::Tally;
 use crate::exact::Marginals;
 use crate::rng::child_seed;
-use crate::{Model, Result};
+use crate::sample::Chains;
+use crate::{Control, Model, Result};
 
 const FEWEST_ISLANDS: usize = 16;
 const MOST_ISLANDS: usize = 4096;
@@ -81,6 +82,28 @@ pub fn estimate(model: &Model, need: Need, settings: &Settings, meter: Meter) ->
         (islands, seed) = (more, child_seed(seed, 2));
         population = anneal(model, &start, islands, stride, seed, meter)?;
     }
+}
+
+/// A rough sample of `count` chains, in which each mode has about its share.
+pub fn annealed_chains(
+    model: &Model,
+    count: usize,
+    seed: u64,
+    control: &Control,
+) -> Result<Chains> {
+    let uniform = vec![0.0; model.variables()];
+    let Population { mut chains, log_partitions, .. } =
+        anneal(model, &uniform, count / ISLAND, FIRST_STRIDE / 2.0, seed, Meter::shown(control))?;
+    let parents: Vec<usize> = systematic(&combine(&log_partitions).2, 0.5).collect();
+    let mut spins = chains.spins()?;
+    for variable in 0..model.variables() {
+        let children: Vec<u64> = parents.iter().map(|&p| spins.words(variable)[p]).collect();
+        spins.words_mut(variable)[..children.len()].copy_from_slice(&children);
+    }
+    chains.set_spins(&spins);
+    // Copies of one chain need time to part.
+    chains.sweep(64, control)?;
+    Ok(chains)
 }
 
 /// The fields that annealing started from, and where it ended.

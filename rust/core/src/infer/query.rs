@@ -158,7 +158,7 @@ fn bethe(
     settings: &Settings,
     meter: Meter,
 ) -> Result<Inference> {
-    let (marginals, log_partition, convergence) = propagate(model, settings.schedule, meter)?;
+    let (marginals, log_partition, convergence) = propagate(model, 0.0, settings.schedule, meter)?;
     let bounds = proof.map(|proof| proof.errors(model, &marginals, log_partition));
     Ok(Inference { marginals, log_partition, accuracy: Accuracy::Bethe { convergence, bounds } })
 }

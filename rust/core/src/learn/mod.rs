@@ -2,5 +2,6 @@
 
 pub mod greedy;
 pub mod independence;
+pub mod predictions;
 pub mod regression;
 pub mod sparse;

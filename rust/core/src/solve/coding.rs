@@ -51,6 +51,12 @@ impl Samples {
         (plus.max(0.5) / (seen - plus).max(0.5)).ln()
     }
 
+    /// Whether a variable that varies is missing from a row that is not empty.
+    pub fn has_scattered_gaps(&self) -> bool {
+        let occupied = self.occupied();
+        (0..self.variables()).any(|v| !self.is_constant(v) && self.observed()[v] < occupied)
+    }
+
     #[inline]
     pub fn has_gaps(&self, variable: usize) -> bool {
         self.seen().is_some() && self.observed()[variable] < self.total()

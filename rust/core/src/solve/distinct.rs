@@ -3,7 +3,6 @@
 use std::iter::zip;
 use std::slice::ChunksExact;
 
-use super::Gaps;
 use super::gaps::complete_rows;
 use crate::bits::{Samples, set_bits};
 use crate::simd::vectorized;
@@ -35,21 +34,21 @@ impl Distinct {
 }
 
 /// The patterns, and each row's cell: twice its pattern plus its target's bit. Without a
-/// target, that bit is always clear.
+/// target, that bit is always clear. Features that are not `required` are filled.
 pub fn distinct_rows(
     samples: &Samples,
     target: Option<u32>,
     features: &[u32],
-    gaps: Gaps,
+    required: &[u32],
 ) -> Result<(Distinct, Vec<u32>)> {
     require!(samples.rows() < 1 << 31, "a regression can have at most 2**31 rows");
-    let used = complete_rows(samples, target, if gaps == Gaps::Drop { features } else { &[] });
+    let used = complete_rows(samples, target, required);
     let mut columns: Vec<(&[u64], u64)> =
         features.iter().map(|&f| (samples.values().words(f as usize), 0)).collect();
     let mut fills = Vec::new();
-    if let (Some(seen), Gaps::Fill) = (samples.seen(), gaps) {
+    if let Some(seen) = samples.seen() {
         for (position, feature) in features.iter().map(|&f| f as usize).enumerate() {
-            if samples.has_gaps(feature) {
+            if samples.has_gaps(feature) && !required.contains(&(feature as u32)) {
                 columns.push((seen.words(feature), u64::MAX));
                 fills.push((position, samples.share(feature)));
             }

@@ -3,8 +3,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::simd::vectorized;
-
 pub const LANES: usize = 8;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
@@ -66,23 +64,6 @@ impl Lanes {
     pub fn flat_mut(lanes: &mut [Self]) -> &mut [f64] {
         bytemuck::cast_slice_mut(lanes)
     }
-}
-
-/// The sum of the values whose bit is set. There are 64 values for each word that is read.
-pub fn masked_sum(words: &[u64], values: &[Lanes]) -> f64 {
-    vectorized(
-        #[inline(always)]
-        || {
-            let mut sums = [Lanes::ZERO; 4];
-            for (&word, values) in words.iter().zip(values.as_chunks::<8>().0) {
-                for byte in 0..8 {
-                    let bits = Lanes::spread((word >> (8 * byte)) as u8);
-                    sums[byte % 4] = sums[byte % 4].plus(bits.times(values[byte]));
-                }
-            }
-            sums[0].plus(sums[1]).plus(sums[2].plus(sums[3])).sum()
-        },
-    )
 }
 
 #[inline(always)]

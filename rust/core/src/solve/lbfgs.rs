@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::iter::zip;
 
-use super::Stop;
 use super::lanes::{add_scaled, dot};
+use super::{Cholesky, Stop};
 use crate::Result;
 use crate::simd::vectorized;
 
@@ -40,10 +40,12 @@ impl Point {
 /// A step, the change in gradient along it, and their product.
 type Memory = (Vec<f64>, Vec<f64>, f64);
 
-/// Moves `point` to the minimum. `evaluate` fills in all but a point's position.
+/// Moves `point` to the minimum. `evaluate` fills in all but a point's position. A `guess` at the
+/// whole Hessian takes the place of its diagonal in the choice of directions.
 pub fn minimise(
     point: &mut Point,
     mut evaluate: impl FnMut(&mut Point) -> Result<()>,
+    guess: Option<&Cholesky>,
     tolerance: f64,
     max_steps: usize,
 ) -> Result<Stop> {
@@ -54,7 +56,7 @@ pub fn minimise(
     while steps < max_steps && !point.is_settled(tolerance) {
         let mut step = vectorized(
             #[inline(always)]
-            || direction(point, &history),
+            || direction(point, guess, &history),
         );
         let slope = dot(&step, &point.gradient);
         let mut length = LONGEST_STEP / step.iter().fold(LONGEST_STEP, |most, s| s.abs().max(most));
@@ -86,9 +88,9 @@ pub fn minimise(
     Ok(Stop { objective: point.value, steps, converged: point.is_settled(tolerance) })
 }
 
-/// The two-loop recursion, from the diagonal scaled to fit the latest step.
+/// The two-loop recursion, from the guess or the diagonal, scaled to fit the latest step.
 #[inline(always)]
-fn direction(point: &Point, history: &VecDeque<Memory>) -> Vec<f64> {
+fn direction(point: &Point, guess: Option<&Cholesky>, history: &VecDeque<Memory>) -> Vec<f64> {
     let mut direction: Vec<f64> = point.gradient.iter().map(|g| -g).collect();
     let mut shares = [0.0; HISTORY];
     for (share, (step, change, product)) in zip(&mut shares, history) {
@@ -96,10 +98,15 @@ fn direction(point: &Point, history: &VecDeque<Memory>) -> Vec<f64> {
         add_scaled(&mut direction, -*share, change);
     }
     let scale = history.front().map_or(1.0, |(_, change, product)| {
-        product / zip(change, &point.diagonal).map(|(c, d)| c * c / d).sum::<f64>()
+        let by_diagonal = || zip(change, &point.diagonal).map(|(c, d)| c * c / d).sum();
+        product / guess.map_or_else(by_diagonal, |guess| guess.whiten(&mut change.clone()))
     });
-    for (entry, diagonal) in zip(&mut direction, &point.diagonal) {
-        *entry *= scale / diagonal;
+    match guess {
+        Some(guess) => {
+            guess.solve(&mut direction);
+            direction.iter_mut().for_each(|entry| *entry *= scale);
+        }
+        None => zip(&mut direction, &point.diagonal).for_each(|(entry, d)| *entry *= scale / d),
     }
     for (share, (step, change, product)) in zip(&shares, history).rev() {
         let correction = share - dot(change, &direction) / product;

@@ -3,6 +3,7 @@
 use std::iter::zip;
 use std::marker::PhantomData;
 
+use super::lanes::dot;
 use super::table::Evaluation;
 use super::{Cholesky, Lanes, Loss, Penalty, Table};
 use crate::simd::vectorized;
@@ -30,7 +31,10 @@ pub struct Regression<'a, L> {
     coefficients: Vec<f64>,
     loss: f64,
     at: Evaluation,
+    /// Empty until it is needed at the current coefficients.
     gradient: Vec<f64>,
+    /// The last step that was planned.
+    step: Vec<f64>,
     /// From some earlier point, or empty.
     hessian: Vec<f64>,
     factor: Cholesky,
@@ -44,7 +48,8 @@ impl<'a, L: Loss> Regression<'a, L> {
             coefficients: start.to_vec(),
             loss: 0.0,
             at: Evaluation::default(),
-            gradient: vec![0.0; start.len()],
+            gradient: Vec::new(),
+            step: vec![0.0; start.len()],
             hessian: Vec::new(),
             factor: Cholesky::default(),
             kind: PhantomData,
@@ -55,6 +60,7 @@ impl<'a, L: Loss> Regression<'a, L> {
 
     pub fn move_to(&mut self, coefficients: &[f64]) {
         self.coefficients.copy_from_slice(coefficients);
+        self.gradient.clear();
         self.loss = self.table.evaluate::<L>(coefficients, &mut self.at);
     }
 
@@ -65,6 +71,11 @@ impl<'a, L: Loss> Regression<'a, L> {
 
     pub fn loss(&self) -> f64 {
         self.loss
+    }
+
+    /// Of each pattern.
+    pub fn log_odds(&self) -> &[f64] {
+        Lanes::flat(&self.at.log_odds)
     }
 
     /// The loss's Hessian at the current coefficients.
@@ -80,6 +91,15 @@ impl<'a, L: Loss> Regression<'a, L> {
         sums
     }
 
+    /// The same, with each pattern's curvature times a factor.
+    pub fn curvatures_times<'b>(&self, factors: impl Iterator<Item = &'b f64>) -> Vec<f64> {
+        let (mut terms, mut sums) =
+            (self.at.curvatures.clone(), vec![0.0; self.coefficients.len()]);
+        zip(Lanes::flat_mut(&mut terms), factors).for_each(|(term, factor)| *term *= factor);
+        self.table.correlate(&terms, &mut sums);
+        sums
+    }
+
     /// The same for one feature, without its gaps, and the intercept.
     pub fn curvatures_of(&self, feature: usize) -> [f64; 2] {
         let mut sums = vec![0.0; self.coefficients.len()];
@@ -89,7 +109,7 @@ impl<'a, L: Loss> Regression<'a, L> {
 
     /// The slope of the loss of one row in each cell: for each pattern, target -1 and then +1.
     pub fn unit_slopes(&self) -> Vec<f64> {
-        let log_odds = Lanes::flat(&self.at.log_odds);
+        let log_odds = self.log_odds();
         let mut slopes = vec![[0.0; 2]; log_odds.len()];
         vectorized(
             #[inline(always)]
@@ -110,29 +130,31 @@ impl<'a, L: Loss> Regression<'a, L> {
         control: &Control,
     ) -> Result<Stop> {
         let mut objective = self.loss + penalty.value(&self.coefficients);
-        let mut step = vec![0.0; self.coefficients.len()];
-        let (mut start, mut trial) = (step.clone(), step.clone());
+        let (mut start, mut trial) = (self.step.clone(), self.step.clone());
         let (mut last_fall, mut stale) = (f64::INFINITY, self.hessian.is_empty());
         for steps in 0..MAX_STEPS {
             control.check()?;
-            self.table.correlate(&self.at.slopes, &mut self.gradient);
+            if self.gradient.is_empty() {
+                self.gradient.resize(start.len(), 0.0);
+                self.table.correlate(&self.at.slopes, &mut self.gradient);
+            }
             if stale {
                 self.hessian();
             }
-            let mut fall = self.plan(penalty, &mut step);
+            let mut fall = self.plan(penalty);
             let rounding = 1e-13 * objective.abs();
             if fall > tolerance && fall > QUICK_PROGRESS * last_fall && !stale {
                 self.hessian();
-                fall = self.plan(penalty, &mut step);
+                fall = self.plan(penalty);
             }
             if fall <= tolerance.max(1e-9 * rounding) {
                 return Ok(Stop { objective, steps, converged: true });
             }
             start.copy_from_slice(&self.coefficients);
-            let longest = step.iter().fold(LONGEST_STEP, |most, step| step.abs().max(most));
+            let longest = self.step.iter().fold(LONGEST_STEP, |most, step| step.abs().max(most));
             let mut length = LONGEST_STEP / longest;
             loop {
-                zip(&mut trial, zip(&start, &step))
+                zip(&mut trial, zip(&start, &self.step))
                     .for_each(|(to, (at, by))| *to = at + length * by);
                 self.move_to(&trial);
                 let reached = self.loss + penalty.value(&trial);
@@ -147,7 +169,17 @@ impl<'a, L: Loss> Regression<'a, L> {
         Ok(Stop { objective, steps: MAX_STEPS, converged: false })
     }
 
-    fn plan(&mut self, penalty: Penalty, step: &mut [f64]) -> f64 {
-        penalty.step(&self.coefficients, (&self.gradient, &self.hessian), &mut self.factor, step)
+    /// After [`minimise`](Self::minimise): the coefficients one step further, and the loss that the
+    /// quadratic model expects there. That is far closer to the optimum, and takes no pass.
+    pub fn forecast(&self) -> (Vec<f64>, f64) {
+        let rows = zip(&self.step, self.hessian.chunks_exact(self.step.len()));
+        let bend: f64 = rows.map(|(step, row)| step * dot(&self.step, row)).sum();
+        let further = zip(&self.coefficients, &self.step).map(|(at, by)| at + by).collect();
+        (further, self.loss + dot(&self.step, &self.gradient) + bend / 2.0)
+    }
+
+    fn plan(&mut self, penalty: Penalty) -> f64 {
+        let derivatives = (&self.gradient[..], &self.hessian[..]);
+        penalty.step(&self.coefficients, derivatives, &mut self.factor, &mut self.step)
     }
 }

@@ -3,7 +3,9 @@
 use std::iter::zip;
 use std::marker::PhantomData;
 
-use super::{Gaps, LANES, Lanes, Loss, Regression, Tabulated, masked_sum};
+use super::lanes::total;
+use super::masked::masked_sums;
+use super::{Loss, Regression, Tabulated};
 use crate::bits::Samples;
 use crate::{Control, Result};
 
@@ -11,8 +13,10 @@ use crate::{Control, Result};
 const FEW: usize = 20;
 /// Variables whose gradient is this close to the penalty join the working set in advance.
 const MARGIN: f64 = 0.9;
-/// Slopes and violations below this are rounding, as between duplicate columns.
+/// Slopes below this are rounding, as between duplicate columns.
 const NEGLIGIBLE: f64 = 1e-8;
+/// So are violations of this relative size.
+const SLACK: f64 = 1e-6;
 
 /// A regression's nonzero slopes by variable, and its intercept.
 #[derive(Debug, Clone, Default)]
@@ -48,7 +52,7 @@ impl<'a, L: Loss> Screened<'a, L> {
             target,
             scales,
             features: Vec::new(),
-            tabulated: Tabulated::new(samples, target, &[], Gaps::Fill)?,
+            tabulated: Tabulated::new(samples, target, &[], &[])?,
             coefficients: vec![samples.log_odds(target as usize)],
             outside: others.map(|v| (v, 0.0)).collect(),
             kind: PhantomData,
@@ -86,7 +90,7 @@ impl<'a, L: Loss> Screened<'a, L> {
             if !self.outside.is_empty() {
                 self.measure(&regression.unit_slopes(), control)?;
             }
-            if self.entry_level() <= level * (1.0 + NEGLIGIBLE) {
+            if self.entry_level() <= level * (1.0 + SLACK) {
                 self.coefficients = reached;
                 return Ok(outcome);
             }
@@ -128,31 +132,30 @@ impl<'a, L: Loss> Screened<'a, L> {
         self.features.extend(entering.iter().map(|&(variable, _)| variable));
         self.restore(&self.coefficients.clone());
 
-        self.tabulated = Tabulated::new(self.samples, self.target, &self.features, Gaps::Fill)?;
+        self.tabulated = Tabulated::new(self.samples, self.target, &self.features, &[])?;
         Ok(())
     }
 
     /// The gradient of every variable outside the working set, from the packed bits.
     fn measure(&mut self, unit_slopes: &[f64], control: &Control) -> Result<()> {
         let samples = self.samples;
-        let mut slopes = vec![Lanes::ZERO; samples.rows().next_multiple_of(64) / LANES];
-        let flat = Lanes::flat_mut(&mut slopes);
-        self.tabulated.by_row(unit_slopes, flat);
+        let mut slopes = vec![0.0; samples.rows().next_multiple_of(64)];
+        self.tabulated.by_row(unit_slopes, &mut slopes);
         if let Some(weights) = samples.weights() {
-            zip(flat, weights.counts()).for_each(|(slope, &count)| *slope *= count as f64);
+            zip(&mut slopes, weights.counts()).for_each(|(slope, &count)| *slope *= count as f64);
         }
-        let total: f64 = slopes.iter().map(|slopes| slopes.sum()).sum();
-        for (variable, level) in &mut self.outside {
-            control.check()?;
+        let variables = || self.outside.iter().map(|&(variable, _)| variable as usize);
+        let mut columns: Vec<_> = variables().map(|v| samples.values().column(v)).collect();
+        if let Some(seen) = samples.seen() {
+            columns.extend(variables().filter(|&v| samples.has_gaps(v)).map(|v| seen.column(v)));
+        }
+        let (sums, total) = (masked_sums(&slopes, &columns, control)?, total(&slopes));
+        let mut where_seen = sums[self.outside.len()..].iter();
+        for ((variable, level), ones) in zip(&mut self.outside, &sums) {
             let variable = *variable as usize;
-            let seen = match samples.seen() {
-                Some(seen) if samples.has_gaps(variable) => {
-                    masked_sum(seen.words(variable), &slopes)
-                }
-                _ => total,
-            };
-            let ones = masked_sum(samples.values().words(variable), &slopes);
-            *level = (ones - samples.share(variable) * seen).abs() / self.scales[variable];
+            let seen = samples.has_gaps(variable).then(|| where_seen.next()).flatten();
+            let centred = ones - samples.share(variable) * seen.unwrap_or(&total);
+            *level = centred.abs() / self.scales[variable];
         }
         Ok(())
     }

@@ -2,9 +2,9 @@
 
 use std::iter::zip;
 
+use super::Table;
 use super::distinct::{Distinct, UNUSED, distinct_rows, transpose};
 use super::gaps::complete_rows;
-use super::{Gaps, Table};
 use crate::Result;
 use crate::bits::{Samples, set_bits};
 use crate::count::joint_counts;
@@ -38,10 +38,16 @@ pub struct Tally {
 }
 
 impl<'a> Tabulated<'a> {
-    pub fn new(samples: &'a Samples, target: u32, features: &[u32], gaps: Gaps) -> Result<Self> {
-        let filled = gaps == Gaps::Fill && features.iter().any(|&f| samples.has_gaps(f as usize));
-        if filled || features.len() > MAX_JOINT_FEATURES {
-            let (rows, cells) = distinct_rows(samples, Some(target), features, gaps)?;
+    /// Leaves out the rows that lack a `required` feature, and fills the other features.
+    pub fn new(
+        samples: &'a Samples,
+        target: u32,
+        features: &[u32],
+        required: &[u32],
+    ) -> Result<Self> {
+        let is_filled = |f: &u32| samples.has_gaps(*f as usize) && !required.contains(f);
+        if features.len() > MAX_JOINT_FEATURES || features.iter().any(is_filled) {
+            let (rows, cells) = distinct_rows(samples, Some(target), features, required)?;
             return Ok(Self { table: Table::new(&rows), samples, layout: Layout::Rows(cells) });
         }
         let variables: Vec<u32> = features.iter().rev().copied().chain([target]).collect();

@@ -22,13 +22,18 @@ fn losses_equal_their_definitions() {
 }
 
 /// The loss, gradient and Hessian of the last column on the others, row by row.
-fn plainly(cells: &Array2<f32>, weights: &[u64], gaps: Gaps, coefficients: &[f64]) -> Vec<f64> {
+fn plainly(
+    cells: &Array2<f32>,
+    weights: &[u64],
+    required: &[u32],
+    coefficients: &[f64],
+) -> Vec<f64> {
     let size = cells.ncols();
     let samples = pack(cells).with_weights(Some(weights.to_vec())).unwrap();
     let mut sums = vec![0.0; 1 + size + size * size];
     for (row, &weight) in cells.rows().into_iter().zip(weights) {
         let target = f64::from(row[size - 1]);
-        if target.is_nan() || (gaps == Gaps::Drop && row.sum().is_nan()) {
+        if target.is_nan() || required.iter().any(|&f| row[f as usize].is_nan()) {
             continue;
         }
         let fill = |k: usize| if row[k].is_nan() { samples.share(k) } else { row[k].into() };
@@ -53,12 +58,12 @@ fn tables_give_the_derivatives_of_their_rows() {
         let samples = pack(&cells).with_weights(Some(weights.clone())).unwrap();
         let coefficients: Vec<f64> = (0..=features).map(|k| (k as f64 + 1.0).sin()).collect();
         let variables: Vec<u32> = (0..features as u32).collect();
-        for gaps in [Gaps::Drop, Gaps::Fill] {
-            let expected = plainly(&cells, &weights, gaps, &coefficients);
+        for required in [features, features / 2, 0].map(|count| &variables[..count]) {
+            let expected = plainly(&cells, &weights, required, &coefficients);
             let mut first = None;
             on_every_backend(|backend| {
                 let table =
-                    Tabulated::new(&samples, features as u32, &variables, gaps).unwrap().table;
+                    Tabulated::new(&samples, features as u32, &variables, required).unwrap().table;
                 let (mut at, mut hessian) = (Evaluation::default(), Vec::new());
                 let mut found = vec![0.0; features + 2];
                 found[0] = table.evaluate::<Logistic>(&coefficients, &mut at);
@@ -88,7 +93,7 @@ fn the_lasso_ends_optimal_among_all_variables() {
     coefficients[..89].fill(0.0);
     slopes.iter().for_each(|&(variable, slope)| coefficients[variable as usize] = slope);
     assert!((25..80).contains(&slopes.len()));
-    let gradient = &plainly(&cells, &[1; 200], Gaps::Drop, &coefficients)[1..90];
+    let gradient = &plainly(&cells, &[1; 200], &[], &coefficients)[1..90];
     for (gradient, slope) in gradient.iter().zip(coefficients) {
         let gap = if slope == 0.0 {
             gradient.abs() - level

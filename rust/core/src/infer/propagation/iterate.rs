@@ -48,16 +48,18 @@ pub trait Wiring: Sync {
     }
 }
 
-/// Runs from neutral messages. `own` has each group's own factors; `step` is called each iteration.
+/// Runs from messages that all pull with the field `start`. `own` has each group's own factors;
+/// `step` is called each iteration.
 pub fn iterate<A: Arithmetic, W: Wiring>(
     wiring: &W,
     own: &[Lanes],
+    start: f64,
     schedule: Schedule,
     step: impl Fn() -> Result<()>,
 ) -> Result<(Vec<Lanes>, Convergence)> {
     let slots = wiring.slots(0..own.len()).len();
     memory::ensure_fits((2 * slots * size_of::<Lanes>()) as f64, "the messages")?;
-    let [mut old, mut new] = [(); 2].map(|()| vec![Lanes([A::NEUTRAL; LANES]); slots]);
+    let [mut old, mut new] = [(); 2].map(|()| vec![Lanes([A::from_field(start); LANES]); slots]);
     let mut damping = schedule.damping.unwrap_or(0.0);
     let mut state = Convergence { converged: false, iterations: 0, residual: f64::INFINITY };
     let mut lowest = state;

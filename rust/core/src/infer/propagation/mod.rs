@@ -35,28 +35,41 @@ pub struct Convergence {
     pub residual: f64,
 }
 
-/// The beliefs, the Bethe approximation of log Z, and how the iteration stopped.
+/// The beliefs, the Bethe approximation of log Z, and how the iteration stopped. Each
+/// message starts as the field `start`.
 pub fn propagate(
     model: &Model,
+    start: f64,
     schedule: Schedule,
     meter: Meter,
 ) -> Result<(Marginals, f64, Convergence)> {
     fn with<A: Arithmetic>(
         model: &Model,
+        start: f64,
         schedule: Schedule,
         meter: Meter,
     ) -> Result<(Marginals, f64, Convergence)> {
         let wiring = AcrossVariables::new::<A>(model)?;
         meter.begin("Propagating beliefs", 0);
         let step = || meter.advance(1);
-        let (messages, stopped) = iterate::<A, _>(&wiring, &wiring.own, schedule, step)?;
+        let (messages, stopped) = iterate::<A, _>(&wiring, &wiring.own, start, schedule, step)?;
         let (marginals, log_partition) = beliefs::bethe::<A>(model, &wiring, &messages);
         Ok((marginals, log_partition, stopped))
     }
     match fits_odds(model) {
-        true => with::<Odds>(model, schedule, meter),
-        false => with::<LogOdds>(model, schedule, meter),
+        true => with::<Odds>(model, start, schedule, meter),
+        false => with::<LogOdds>(model, start, schedule, meter),
     }
+}
+
+/// The belief that each variable is +1, from messages that favour that value. They need not have
+/// settled.
+pub fn beliefs_from_above(model: &Model, control: &Control) -> Result<Vec<f64>> {
+    let schedule = Schedule { damping: None, max_iterations: 100, tolerance: 1e-3 };
+    // Odds beyond e^300 could overflow.
+    let degree = (0..model.variables()).map(|v| model.graph().degree(v)).fold(1, usize::max);
+    let start = (150.0 / degree as f64).min(2.0);
+    Ok(propagate(model, start, schedule, Meter::muted(control))?.0.nodes)
 }
 
 /// Writes the belief that each cell is +1 given the rest of its row, eight rows to a vector, and
@@ -91,7 +104,8 @@ fn rows_with<A: Arithmetic>(
             |v: usize, lane| [A::FIXED[0], free[v], A::FIXED[1]][(spin(v, lane) + 1) as usize];
         let own = |v: usize| Lanes::from_fn(|lane| factor(v, lane));
         let own: Vec<Lanes> = (0..model.variables()).map(own).collect();
-        let (messages, stopped) = iterate::<A, _>(&wiring, &own, schedule, || control.check())?;
+        let (messages, stopped) =
+            iterate::<A, _>(&wiring, &own, 0.0, schedule, || control.check())?;
         for (v, mut column) in beliefs.columns_mut().into_iter().enumerate() {
             let total = iterate::belief::<A, _>(&wiring, v, own[v], &messages);
             for (lane, cell) in column.iter_mut().enumerate() {

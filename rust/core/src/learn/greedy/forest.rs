@@ -8,7 +8,7 @@ use super::ranking::{Ranked, Ranking};
 use crate::graph::{Adjacency, Edge};
 use crate::{Control, Result};
 
-pub(super) struct Forest {
+pub struct Forest {
     pub edges: Vec<Ranked>,
     /// All other pairs in greedy order, if they were few enough to keep.
     pub others: Option<Vec<Ranked>>,
@@ -23,7 +23,7 @@ struct Pool {
 
 /// The lightest pair of a cycle is in no heaviest forest, so the pool can be reduced to its own
 /// forest whenever it fills up.
-pub(super) fn heaviest_forest(ranking: Ranking, control: &Control) -> Result<Forest> {
+pub fn heaviest_forest(ranking: Ranking, control: &Control) -> Result<Forest> {
     let n = ranking.samples.variables();
     let pool = Mutex::new(Pool::default());
     ranking.scan(control, |batch| {

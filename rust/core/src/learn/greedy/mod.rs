@@ -3,10 +3,9 @@
 mod canonical;
 mod edges;
 mod forest;
-mod held_out;
 mod ranking;
 
 pub use canonical::canonical_model;
 pub use edges::greedy_edges;
-pub use held_out::conditional_log_likelihood;
-pub use ranking::{Ranking, Weight};
+pub use forest::{Forest, heaviest_forest};
+pub use ranking::{Ranked, Ranking, Weight};

@@ -15,10 +15,16 @@ pub enum Weight {
 
 /// A pair's place in the greedy order: heavier pairs are less, and ties go to the lower edge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ranked {
+pub struct Ranked {
     /// Non-negative floats are ordered as their bits are.
     weight: Reverse<u64>,
     pub edge: Edge,
+}
+
+impl Ranked {
+    pub fn weight(&self) -> f64 {
+        f64::from_bits(self.weight.0)
+    }
 }
 
 /// The pairs of a table that pass a cut, with their weights.

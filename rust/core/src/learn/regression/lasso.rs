@@ -16,7 +16,7 @@ const LEVELS: usize = 100;
 /// The levels solved on one working set before it is checked.
 const STRETCH: usize = 5;
 /// In nats: enough to compare levels, and then for the level that is chosen.
-const ON_PATH: f64 = 1e-6;
+const ON_PATH: f64 = 1e-2;
 const FINAL: f64 = 1e-13;
 
 /// `gamma` weighs the part of the criterion that grows with the number of variables.
@@ -86,12 +86,13 @@ fn select(
             while !path.ended && (path.next <= last || scales.len() as f64 == others) {
                 let level = level(path.next);
                 solve(regression, scales, level, ON_PATH)?;
-                let support = Screened::<Logistic>::support(regression.coefficients());
-                let criterion = 2.0 * regression.loss() + price * support as f64;
+                let (coefficients, loss) = regression.forecast();
+                let support = Screened::<Logistic>::support(&coefficients);
+                let criterion = 2.0 * loss + price * support as f64;
                 if criterion < path.best.0 {
-                    path.best = (criterion, level, regression.coefficients().to_vec());
+                    path.best = (criterion, level, coefficients);
                 }
-                let explained = 1.0 - regression.loss() / null_loss;
+                let explained = 1.0 - loss / null_loss;
                 let levelled =
                     path.next >= 4 && (explained > 0.999 || explained - path.explained < 1e-5);
                 let hopeless = level < noise && criterion > path.best.0 + 8.0 * price;

@@ -1,6 +1,7 @@
 //! Maximum likelihood on a given or complete graph.
 
-use super::pseudo_likelihood::fitted_edges;
+use super::means::{GROSS, balance};
+use super::split::Split;
 use crate::bits::Samples;
 use crate::exact::{Budget, Plan};
 use crate::graph::{Adjacency, Edge};
@@ -45,33 +46,44 @@ pub fn maximum_likelihood(
     options: Options,
     control: &Control,
 ) -> Result<MaximumLikelihood> {
-    let edges = fitted_edges(samples, edges)?;
-    let graph = Adjacency::new(samples.variables(), &edges)?;
+    let mut split = Split::whole(samples, edges)?;
+    let graph = Adjacency::new(samples.variables(), &split.core)?;
     let plan = match options.exact {
         None => Plan::search(&graph, EXACT, control)?,
         Some(true) => Some(Plan::new(&graph, control)?),
         Some(false) => None,
     };
-    let coding = Coding::new(samples)?;
-    let start = pseudo::fit(&coding.samples, &edges, Ridge::Auto, START, control)?;
+    // No chain could flip a column without its copies.
+    if edges.is_none() && plan.is_none() {
+        split = Split::at_copies(samples)?;
+    }
+    let (coding, edges) = (Coding::new(samples)?, &split.core);
+    let start = pseudo::fit(&coding.samples, edges, Ridge::Auto, START, control)?;
     // Moments taken from different rows may fit no distribution, so gaps need a real prior.
-    let occupied = samples.occupied();
-    let has_gaps = edges.as_flattened().iter().any(|&v| samples.observed()[v as usize] < occupied);
-    let ridge = match (has_gaps, &plan) {
+    let ridge = match (samples.has_scattered_gaps(), &plan) {
         (true, _) => start.ridge.max(WEAK_RIDGE),
         (false, Some(_)) => FAINT_RIDGE,
         (false, None) => WEAK_RIDGE,
     };
-    let target = Target::new(&coding.samples, &edges, ridge, control)?;
-    let start = [start.slopes, start.intercepts].concat();
+    let target = Target::new(&coding.samples, edges, ridge, control)?;
+    let mut start = [start.slopes, start.intercepts].concat();
     let outcome = match &plan {
         Some(plan) => fit_exactly(&target, plan, &start, FINISH, control)?,
-        None => fit_by_sampling(&target, start, options.effort, options.seed, control)?,
+        None => {
+            balance(
+                &target,
+                &Adjacency::new(samples.variables(), edges)?,
+                &mut start,
+                GROSS,
+                control,
+            )?;
+            fit_by_sampling(&target, start, options.effort, options.seed, control)?
+        }
     };
     let (couplings, fields) = target.spin_parameters(&outcome.parameters);
     Ok(MaximumLikelihood {
         mismatch: target.mismatch(&outcome.moments),
-        model: coding.restore(edges.clone(), couplings, fields)?,
+        model: split.model(&coding, couplings, fields, control)?,
         is_exact: plan.is_some(),
         ridge,
         steps: outcome.steps,

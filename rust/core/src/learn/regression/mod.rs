@@ -2,10 +2,12 @@
 
 mod lasso;
 mod maximum_likelihood;
+mod means;
 mod nodewise;
 mod on_graph;
 mod pseudo_likelihood;
 mod screening;
+mod split;
 
 pub use lasso::{Rule, nodewise_lasso};
 pub use maximum_likelihood::{MaximumLikelihood, Options, maximum_likelihood};

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::bits::Samples;
 use crate::graph::Edge;
-use crate::solve::{Coding, Gaps, Solution};
+use crate::solve::{Coding, Solution, complete_if_ample, harmful_features, requiring};
 use crate::{Control, Result};
 
 /// Each variable's own view of the model, in the original spins.
@@ -23,14 +23,22 @@ impl Nodewise {
         regress: impl Fn(&Samples, u32, &[f64]) -> Result<Solution> + Sync,
     ) -> Result<Self> {
         let coding = Coding::new(samples)?;
-        let (used, n) = (Gaps::drop_for_all(&coding.samples)?, samples.variables());
+        let (used, n) = (complete_if_ample(&coding.samples)?, samples.variables());
         let scale = |v| if used.is_constant(v) { 0.0 } else { scale(used.share(v)) };
         let scales: Vec<f64> = (0..n).map(scale).collect();
         control.begin("regressing", n as u64);
+        // A first regression, with all gaps filled, shows where filling does harm.
+        let regress_unbiased = |target: u32| {
+            let filled = regress(&used, target, &scales)?;
+            match &harmful_features(&used, target, filled.slopes.iter().copied())[..] {
+                [] => Ok(filled),
+                required => regress(&requiring(&used, required)?, target, &scales),
+            }
+        };
         let solve = |target: usize| {
             let solution = match used.is_constant(target) {
                 true => Solution { slopes: Vec::new(), intercept: coding.samples.log_odds(target) },
-                false => regress(&used, target as u32, &scales)?,
+                false => regress_unbiased(target as u32)?,
             };
             control.advance(1).map(|()| solution)
         };

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::RIDGE;
 use crate::bits::Samples;
 use crate::solve::{
-    Association, Cholesky, Gaps, Logistic, Penalty, Pooling, Regression, Tabulated, Tally,
+    Association, Cholesky, Logistic, Penalty, Pooling, Regression, Tabulated, Tally,
+    required_features,
 };
 use crate::{Control, Result};
 
@@ -17,6 +18,9 @@ const TOLERANCE: f64 = 1e-5;
 const TOLERANCE_WITHOUT: f64 = 1e-2;
 /// Past this Wald statistic an edge needs no second fit. Steep slopes, which it flatters, need more.
 const BEYOND_DOUBT: f64 = 50.0;
+/// A table of more patterns is not refitted without a neighbour whose slope is gentle.
+const MANY_PATTERNS: usize = 512;
+const GENTLE: f64 = 1.0;
 /// Two neighbours whose slopes' estimates are more correlated can stand in for each other.
 const RIVALRY: f64 = 0.25;
 
@@ -67,8 +71,10 @@ impl Neighbourhood {
         }
     }
 
-    pub fn add(&mut self, neighbour: u32) {
-        self.coefficients.insert(self.neighbours.len(), 0.0);
+    /// `slope` is a guess, and `share` the neighbour's mean.
+    pub fn add(&mut self, neighbour: u32, slope: f64, share: f64) {
+        self.coefficients[self.neighbours.len()] -= slope * share;
+        self.coefficients.insert(self.neighbours.len(), slope);
         self.neighbours.push(neighbour);
     }
 
@@ -79,12 +85,8 @@ impl Neighbourhood {
     }
 
     pub fn tabulate<'a>(&self, samples: &'a Samples, target: u32) -> Result<Tabulated<'a>> {
-        Tabulated::new(
-            samples,
-            target,
-            &self.neighbours,
-            Gaps::choose(samples, target, &self.neighbours),
-        )
+        let required = required_features(samples, target, &self.neighbours, &self.coefficients);
+        Tabulated::new(samples, target, &self.neighbours, &required)
     }
 
     /// Refits, and returns this end's view of its pair with each of `partners`.
@@ -103,12 +105,15 @@ impl Neighbourhood {
         PENALTY.factor(regression.hessian(), &mut factor);
         let (curvatures, [minus, plus]) = (regression.curvatures(), tabulated.table.totals());
         self.unexplained = curvatures[self.neighbours.len()] * (1.0 / minus + 1.0 / plus);
+        let unit_slopes = regression.unit_slopes();
+        let is_large = tabulated.table.patterns() > MANY_PATTERNS;
         let mut tester = Tester {
+            skews: is_large.then(|| regression.curvatures_times(unit_slopes.iter().step_by(2))),
             fitted: self,
             tabulated: &tabulated,
             objective,
             curvatures,
-            unit_slopes: regression.unit_slopes(),
+            unit_slopes,
             rows: minus + plus,
             regression,
             factor,
@@ -134,6 +139,8 @@ struct Tester<'a> {
     objective: f64,
     factor: Cholesky,
     curvatures: Vec<f64>,
+    /// As `curvatures`, with each row's term times its chance of +1. Only for a large table.
+    skews: Option<Vec<f64>>,
     unit_slopes: Vec<f64>,
     rows: f64,
     tally: Tally,
@@ -157,6 +164,14 @@ impl Tester<'_> {
         let wald = slope * slope * information;
         let (statistic, information, curvature) = if wald > BEYOND_DOUBT * slope.abs().max(1.0) {
             (wald, information, self.curvatures[last])
+        } else if let Some(skews) = &self.skews
+            && slope.abs() <= GENTLE
+            && 2.0 * information >= fitted_spread(place)
+        {
+            let of = |sums: &[f64]| [sums[place], sums[last] - sums[place]];
+            let (ratio, [own, other]) = removal(slope, of(&self.curvatures), of(skews));
+            let spread = spread([own, own + other]);
+            (wald * ratio, information * spread / fitted_spread(place), own + other)
         } else {
             let follow = |(own, covariance): (&f64, &f64)| own - slope * information * covariance;
             let mut start: Vec<f64> = zip(coefficients, &covariances).map(follow).collect();
@@ -233,4 +248,20 @@ impl Tester<'_> {
             rival: None,
         }
     }
+}
+
+/// What it does to remove a slope, if the rows with its feature are all alike and so are the others.
+/// Takes the two groups' sums of curvatures and skews. Returns the ratio of the likelihood-ratio
+/// statistic to Wald's, and the new curvatures.
+fn removal(slope: f64, curvatures: [f64; 2], skews: [f64; 2]) -> (f64, [f64; 2]) {
+    let share = curvatures[0] / (curvatures[0] + curvatures[1]);
+    let shifts = [-slope * (1.0 - share), slope * share];
+    let [own, other] = [0, 1].map(|group| {
+        let (curvature, shift) = (curvatures[group].max(1e-12), shifts[group]);
+        let chance = (skews[group] / curvature).clamp(1e-6, 1.0 - 1e-6);
+        let growth = chance * shift.exp_m1();
+        let loss = (growth.ln_1p() - chance * shift) / (chance * (1.0 - chance));
+        [loss, shift * shift / 2.0, shift.exp() / (1.0 + growth).powi(2)].map(|x| curvature * x)
+    });
+    ((own[0] + other[0]) / (own[1] + other[1] + 1e-300), [own[2], other[2]])
 }

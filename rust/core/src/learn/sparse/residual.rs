@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use super::neighbourhood::Neighbourhood;
 use super::shortlist::Shortlist;
-use crate::bits::{BitMatrix, Samples, set_bits};
+use crate::bits::{BitMatrix, Samples, gather_bits, set_bits};
 use crate::cluster::{Task, distribute, tasks_in_flight};
 use crate::count::{Gram, PANEL};
 use crate::simd::vectorized;
-use crate::solve::{Logistic, Regression};
+use crate::solve::{LANES, Lanes, Logistic, Regression};
 use crate::{Control, Result};
 
 /// The columns that stay in the second-level cache while several panels pass over them.
@@ -245,7 +245,7 @@ impl Scan<'_> {
             rows.fill(0);
             tabulated.by_row(&codes, &mut rows);
             for plane in 0..=self.planes {
-                pack(&rows, plane, panel.bits.words_mut(plane * PANEL + lane));
+                gather_bits(&rows, plane, panel.bits.words_mut(plane * PANEL + lane));
             }
             panel
                 .lists
@@ -257,33 +257,38 @@ impl Scan<'_> {
 
 /// The two levels that best stand for the weighted values, by Lloyd's method, and their border.
 fn split(values: &[f64], weights: &[f64]) -> (f64, [f64; 2]) {
-    let occupied = || zip(values, weights).filter(|(_, weight)| **weight > 0.0);
+    let [total, sum] = sums(values, weights, |value| [1.0, value]);
     // Starting on the side of the longer tail lets rare large residuals have a level of their own.
-    let moment = |power| occupied().map(|(value, weight)| weight * value.powi(power)).sum::<f64>();
-    let (mut cut, mut levels) = (0.0, [0.0, moment(3) / (moment(2) + 1e-300)]);
+    let [squares, cubes] = sums(values, weights, |value| [value * value, value * value * value]);
+    let (mut cut, mut levels) = (0.0, [0.0, cubes / (squares + 1e-300)]);
     for _ in 0..3 {
         cut = (levels[0] + levels[1]) / 2.0;
-        let mut sums = [[0.0, 1e-300]; 2];
-        for (&value, weight) in occupied() {
-            let [sum, total] = &mut sums[usize::from(value > cut)];
-            (*sum, *total) = (*sum + weight * value, *total + weight);
-        }
-        levels = sums.map(|[sum, total]| sum / total);
+        let [upper, upper_sum] =
+            sums(values, weights, |value| if value > cut { [1.0, value] } else { [0.0; 2] });
+        let mean = |sum: f64, weight: f64| if weight > 0.0 { sum / weight } else { 0.0 };
+        levels = [mean(sum - upper_sum, total - upper), mean(upper_sum, upper)];
     }
     (cut, levels)
 }
 
-/// Gathers one bit of each byte.
-fn pack(bytes: &[u8], bit: usize, words: &mut [u64]) {
-    const LOWEST_BITS: u64 = 0x0101_0101_0101_0101;
-    // Moves the lowest bit of byte b to bit 56 + b.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    for (word, bytes) in zip(words, bytes.as_chunks::<8>().0.as_chunks::<8>().0) {
-        let gather = |eight| {
-            ((u64::from_le_bytes(eight) >> bit & LOWEST_BITS).wrapping_mul(GATHER) >> 56) as u8
-        };
-        *word = u64::from_le_bytes(bytes.map(gather));
-    }
+/// The weighted sums of two functions of the values, which fill whole lanes.
+fn sums(values: &[f64], weights: &[f64], terms: impl Fn(f64) -> [f64; 2]) -> [f64; 2] {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut sums = [Lanes::ZERO; 2];
+            for (values, weights) in
+                zip(values.as_chunks::<LANES>().0, weights.as_chunks::<LANES>().0)
+            {
+                for lane in 0..LANES {
+                    let [first, second] = terms(values[lane]);
+                    sums[0].0[lane] += weights[lane] * first;
+                    sums[1].0[lane] += weights[lane] * second;
+                }
+            }
+            sums.map(Lanes::sum)
+        },
+    )
 }
 
 fn accumulate(

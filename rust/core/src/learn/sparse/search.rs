@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::Verdict;
 use super::exams::{Exam, examine};
+use super::marginal::Link;
 use super::neighbourhood::{Neighbourhood, View};
 use super::prior::{Prior, probability};
 use super::residual::{Target, nominations};
@@ -82,11 +83,12 @@ impl<'a> Search<'a> {
     }
 
     /// Nominates these pairs, and adds each in turn that closes no cycle.
-    pub fn plant(&mut self, edges: impl Iterator<Item = Edge>) {
+    pub fn plant(&mut self, links: impl Iterator<Item = Link>) {
         let mut trees = UnionFind::new(self.nodes.len());
         self.pairs.iter().for_each(|pair| _ = trees.union(pair.edge[0], pair.edge[1]));
-        for edge in edges {
+        for (edge, association) in links {
             let pair = self.nominate(edge);
+            self.pairs[pair].association = association;
             if trees.union(edge[0], edge[1]) {
                 self.set(pair, Status::Edge);
             }
@@ -201,7 +203,7 @@ impl<'a> Search<'a> {
 
     /// Makes a candidate an edge, or an edge a candidate.
     fn set(&mut self, pair: usize, status: Status) {
-        let Pair { edge: [i, j], additions, .. } = self.pairs[pair];
+        let Pair { edge: [i, j], additions, association, .. } = self.pairs[pair];
         self.pairs[pair].status = status;
         self.pairs[pair].additions = additions + u8::from(status == Status::Edge);
         for (own, other) in [(i, j), (j, i)] {
@@ -209,7 +211,7 @@ impl<'a> Search<'a> {
             (node.tested, node.scanned) = (0, false);
             match status {
                 Status::Candidate => node.fitted.remove(other),
-                _ => node.fitted.add(other),
+                _ => node.fitted.add(other, association.slope, self.samples.share(other as usize)),
             }
         }
     }

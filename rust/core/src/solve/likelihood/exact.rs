@@ -1,6 +1,6 @@
 use std::iter::zip;
 
-use super::{Outcome, Target};
+use super::{Outcome, Target, hessian};
 use crate::exact::Plan;
 use crate::solve::lbfgs::{self, Point};
 use crate::solve::pseudo::Effort;
@@ -8,6 +8,8 @@ use crate::{Control, Result};
 
 /// Directions in which the optimum lies at infinity settle slowly; this much is beyond notice.
 const CLOSE_ENOUGH: f64 = 0.01;
+/// About how many steps a guess at the whole Hessian saves.
+const STEPS_SAVED: f64 = 100.0;
 
 /// Matches the moments with those that the junction tree gives.
 pub fn fit_exactly(
@@ -17,7 +19,6 @@ pub fn fit_exactly(
     effort: Effort,
     control: &Control,
 ) -> Result<Outcome> {
-    control.begin("matching moments", 0);
     let oracle = |parameters: &[f64], moments: &mut [f64]| {
         let model = target.model(parameters)?;
         let laws = plan.factorize(&model, control)?;
@@ -41,8 +42,12 @@ pub fn fit_exactly(
         Ok(())
     };
     let mut point = Point::new(vec![0.0; start.len()]);
-    point.diagonal = (0..start.len()).map(|feature| target.curvature(feature)).collect();
-    let stop = lbfgs::minimise(&mut point, evaluate, effort.tolerance, effort.max_steps)?;
+    point.diagonal.clone_from(&target.curvatures);
+    let is_worthwhile = hessian::cost(target) < STEPS_SAVED * plan.cost();
+    let guess = is_worthwhile.then(|| hessian::from_data(target, control)).transpose()?;
+    control.begin("matching moments", 0);
+    let stop =
+        lbfgs::minimise(&mut point, evaluate, guess.as_ref(), effort.tolerance, effort.max_steps)?;
     let parameters = moved(&point.position);
     let mut moments = vec![0.0; parameters.len()];
     oracle(&parameters, &mut moments)?;

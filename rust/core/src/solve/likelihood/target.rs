@@ -26,20 +26,23 @@ impl Mismatch {
 }
 
 pub struct Target<'a> {
+    pub samples: &'a Samples,
     pub edges: &'a [Edge],
     pub moments: Vec<f64>,
     pub rows: f64,
     /// The rows that each moment is taken from.
     support: Vec<f64>,
     /// The penalty on each parameter is half its square times this.
-    ridges: Vec<f64>,
+    pub ridges: Vec<f64>,
+    /// The loss's second derivative in each centred coefficient, at the optimum.
+    pub curvatures: Vec<f64>,
 }
 
 impl<'a> Target<'a> {
     /// `ridge` is the prior precision of J. Where cells are missing, a pair keeps its correlation
     /// on its variables' own means, and its prior counts for more as its rows are fewer.
     pub fn new(
-        samples: &Samples,
+        samples: &'a Samples,
         edges: &'a [Edge],
         ridge: f64,
         control: &Control,
@@ -61,7 +64,10 @@ impl<'a> Target<'a> {
         moments.extend(means);
         support.extend(samples.observed().iter().map(|&seen| seen as f64));
         ridges.resize(moments.len(), 0.0);
-        Ok(Self { edges, moments, rows, support, ridges })
+        let mut target =
+            Self { samples, edges, moments, rows, support, ridges, curvatures: Vec::new() };
+        target.curvatures = (0..target.moments.len()).map(|f| target.curvature(f)).collect();
+        Ok(target)
     }
 
     pub fn means(&self) -> &[f64] {
@@ -96,12 +102,6 @@ impl<'a> Target<'a> {
         rows * (moment + pull - wanted) / (rows * wanted * (1.0 - wanted) + 1.0).sqrt()
     }
 
-    /// The parameters under which the variables are independent, with the right means.
-    pub fn independent(&self) -> Vec<f64> {
-        let intercepts = self.means().iter().map(|p| (p / (1.0 - p)).ln());
-        self.edges.iter().map(|_| 0.0).chain(intercepts).collect()
-    }
-
     /// The negative log posterior, given log Z.
     pub fn loss(&self, parameters: &[f64], log_partition: f64) -> f64 {
         let term =
@@ -115,10 +115,30 @@ impl<'a> Target<'a> {
         for (f, (moment, parameter)) in zip(&mut *moments, parameters).enumerate() {
             *moment = self.rows * (*moment - self.moments[f]) + self.ridges[f] * parameter;
         }
-        let (means, (of_edges, of_nodes)) = (self.means(), moments.split_at_mut(self.edges.len()));
-        for (gradient, edge) in zip(of_edges, self.edges) {
+        self.centre(moments);
+    }
+
+    /// Replaces the moments of so many chains by a step in the parameters that would be best if the
+    /// centred features were independent. Returns the loss's rate of fall along it.
+    pub fn turn_into_step(&self, parameters: &[f64], moments: &mut [f64], chains: usize) -> f64 {
+        self.turn_into_gradient(parameters, moments);
+        // One chain with a rare feature must not throw its parameter far.
+        let (floor, mut fall) = (0.2 * self.rows / chains as f64, 0.0);
+        for (entry, curvature) in zip(&mut *moments, &self.curvatures) {
+            let step = -*entry / (curvature + floor);
+            (fall, *entry) = (fall - step * *entry, step);
+        }
+        self.uncentre(moments);
+        fall
+    }
+
+    /// Turns derivatives by the parameters into those by the centred coefficients.
+    pub fn centre(&self, derivatives: &mut [f64]) {
+        let (means, (of_edges, of_nodes)) =
+            (self.means(), derivatives.split_at_mut(self.edges.len()));
+        for (derivative, edge) in zip(of_edges, self.edges) {
             let [i, j] = edge.map(|end| end as usize);
-            *gradient -= means[j] * of_nodes[i] + means[i] * of_nodes[j];
+            *derivative -= means[j] * of_nodes[i] + means[i] * of_nodes[j];
         }
     }
 
@@ -131,8 +151,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The loss's second derivative in one centred coefficient, at the optimum.
-    pub fn curvature(&self, feature: usize) -> f64 {
+    fn curvature(&self, feature: usize) -> f64 {
         let moment = self.moments[feature];
         let variance = self.edges.get(feature).map_or(moment * (1.0 - moment), |edge| {
             let [p, q] = edge.map(|end| self.means()[end as usize]);

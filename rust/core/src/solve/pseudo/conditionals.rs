@@ -1,12 +1,14 @@
 //! The logistic loss of every variable given its neighbours.
 
+use std::iter::zip;
+
 use rayon::prelude::*;
 
 use super::rows::SharedRows;
 use crate::bits::Samples;
 use crate::graph::Adjacency;
 use crate::solve::table::Evaluation;
-use crate::solve::{Gaps, Logistic, Table, Tabulated};
+use crate::solve::{Logistic, Table, Tabulated, harmful_features, required_features};
 use crate::{Control, Result, memory};
 
 /// The variables of one task.
@@ -26,11 +28,23 @@ pub enum Conditionals {
 }
 
 impl Conditionals {
-    pub fn new(samples: &Samples, graph: &Adjacency, control: &Control) -> Result<Self> {
+    /// The `slopes` of the edges decide which gaps may be filled.
+    pub fn new(
+        samples: &Samples,
+        graph: &Adjacency,
+        slopes: &[f64],
+        control: &Control,
+    ) -> Result<Self> {
         let nodes = graph.nodes();
         let slots: usize = (0..nodes).map(|node| graph.degree(node)).sum();
         if slots > nodes * (nodes / 6).max(12) {
-            return SharedRows::new(samples).map(Self::Dense);
+            let required = |node: usize| {
+                let own = graph.edge_ids(node).iter().map(|&edge| slopes[edge as usize]);
+                let own = zip(graph.neighbours(node).iter().copied(), own);
+                control.check().map(|()| harmful_features(samples, node as u32, own))
+            };
+            let required = (0..nodes).into_par_iter().map(required).collect::<Result<_>>()?;
+            return SharedRows::new(samples, required).map(Self::Dense);
         }
         let bytes =
             |degree: usize| (samples.rows().min(1 << degree.min(40)) * (24 + degree / 8)) as f64;
@@ -38,7 +52,7 @@ impl Conditionals {
         memory::ensure_fits(most, "the neighbourhoods of this graph")?;
         let table = |node: usize| {
             control.check()?;
-            neighbourhood(samples, graph, node)
+            neighbourhood(samples, graph, slopes, node)
         };
         (0..nodes).into_par_iter().map(table).collect::<Result<_>>().map(Self::Sparse)
     }
@@ -79,7 +93,14 @@ impl Conditionals {
     }
 }
 
-pub fn neighbourhood(samples: &Samples, graph: &Adjacency, node: usize) -> Result<Table> {
+pub fn neighbourhood(
+    samples: &Samples,
+    graph: &Adjacency,
+    slopes: &[f64],
+    node: usize,
+) -> Result<Table> {
     let (target, features) = (node as u32, graph.neighbours(node));
-    Ok(Tabulated::new(samples, target, features, Gaps::choose(samples, target, features))?.table)
+    let own: Vec<f64> = graph.edge_ids(node).iter().map(|&edge| slopes[edge as usize]).collect();
+    let required = required_features(samples, target, features, &own);
+    Ok(Tabulated::new(samples, target, features, &required)?.table)
 }

@@ -35,7 +35,7 @@ pub fn standard_errors(
     let graph = Adjacency::new(samples.variables(), edges)?;
     control.begin("standard errors", graph.nodes() as u64);
     let local = |node: usize| {
-        let table = neighbourhood(samples, &graph, node)?;
+        let table = neighbourhood(samples, &graph, &fit.slopes, node)?;
         let slopes = graph.edge_ids(node).iter().map(|&edge| fit.slopes[edge as usize]);
         let coefficients: Vec<f64> = slopes.chain([fit.intercepts[node]]).collect();
         let mut regression = Regression::<Logistic>::new(&table, &coefficients);

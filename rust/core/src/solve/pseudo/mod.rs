@@ -1,6 +1,5 @@
 //! Maximum pseudo-likelihood: all variables' regressions at once, sharing one slope per edge.
 
-mod avalanche;
 mod conditionals;
 mod errors;
 mod objective;

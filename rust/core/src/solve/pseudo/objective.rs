@@ -2,7 +2,6 @@
 
 use std::iter::zip;
 
-use super::avalanche::suppress_avalanches;
 use super::conditionals::{Conditionals, local_range};
 use crate::bits::Samples;
 use crate::graph::{Adjacency, Edge};
@@ -15,8 +14,7 @@ use crate::{Control, Result, memory};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ridge {
     Fixed(f64),
-    /// The λ under which the data are most probable, by MacKay's approximation. The fit is also
-    /// corrected if it puts its mass far from the data.
+    /// The λ under which the data are most probable, by MacKay's approximation.
     Auto,
 }
 
@@ -33,8 +31,6 @@ pub struct PseudoFit {
     /// Of the log odds: one for each edge, and one for each variable.
     pub slopes: Vec<f64>,
     pub intercepts: Vec<f64>,
-    /// The Hessian's diagonal, for the slopes and then the intercepts.
-    pub curvatures: Vec<f64>,
     pub ridge: f64,
     /// Whether the fit was moved off the optimum, to keep its mass near the data.
     pub corrected: bool,
@@ -42,6 +38,12 @@ pub struct PseudoFit {
 }
 
 impl PseudoFit {
+    /// Takes the slopes and then the intercepts from `parameters`.
+    pub fn correct(&mut self, mut parameters: Vec<f64>) {
+        self.intercepts = parameters.split_off(self.slopes.len());
+        (self.slopes, self.corrected) = (parameters, true);
+    }
+
     /// J and h.
     pub fn spin_parameters(&self, edges: &[Edge]) -> (Vec<f64>, Vec<f64>) {
         spin_parameters(edges, &self.slopes, &self.intercepts)
@@ -84,45 +86,42 @@ pub fn fit(
     memory::ensure_fits((k + n) as f64 * BYTES_PER_EDGE, "fitting this graph")?;
     control.begin("fitting parameters", 0);
     let graph = Adjacency::new(n, edges)?;
+    let anchors: Vec<f64> = (0..n).map(|v| samples.log_odds(v)).collect();
+    let mut point = Point::new([&vec![0.0; k], &anchors[..]].concat());
     let mut objective = Objective {
-        conditionals: Conditionals::new(samples, &graph, control)?,
+        conditionals: Conditionals::new(samples, &graph, &point.position, control)?,
         graph,
         shares: (0..n).map(|v| samples.share(v)).collect(),
-        anchors: (0..n).map(|v| samples.log_odds(v)).collect(),
+        anchors,
         constants: (0..n).filter(|&v| samples.is_constant(v)).collect(),
         local: [(); 3].map(|()| vec![0.0; 2 * k + n]),
+        steps: 0,
     };
-    let mut point = Point::new([&vec![0.0; k], &objective.anchors[..]].concat());
-    let mut steps = 0;
-    let mut solve = |point: &mut Point, ridge: f64, tolerance: f64, most: usize| {
-        let evaluate = |point: &mut Point| objective.evaluate(point, on_slopes(ridge), control);
-        let stop = lbfgs::minimise(point, evaluate, tolerance, most.min(effort.max_steps - steps))?;
-        steps += stop.steps;
-        Ok(Stop { steps, ..stop })
-    };
-    let is_auto = ridge == Ridge::Auto;
-    let ridge = match ridge {
+    let rough = Effort { tolerance: ROUGH, max_steps: effort.max_steps / 8 };
+    let first_ridge = match ridge {
         Ridge::Fixed(ridge) => ridge,
-        Ridge::Auto => {
-            let mut ridge = (2 * k / n.max(1)).max(1) as f64;
-            for _ in 0..MAX_RIDGES {
-                solve(&mut point, ridge, ROUGH, effort.max_steps / 8)?;
-                let (better, shift) = reestimate(ridge, &point.position[..k], &point.diagonal);
-                ridge = better;
-                if shift < ROUGH {
-                    break;
-                }
-            }
-            ridge
-        }
+        Ridge::Auto => (2 * k / n.max(1)).max(1) as f64,
     };
-    let stop = solve(&mut point, ridge, effort.tolerance, usize::MAX)?;
+    if samples.has_scattered_gaps() {
+        // A first fit shows where filling gaps does harm.
+        objective.minimise(&mut point, first_ridge, rough, control)?;
+        objective.conditionals =
+            Conditionals::new(samples, &objective.graph, &point.position, control)?;
+    }
+    let (rounds, mut ridge) = (if ridge == Ridge::Auto { MAX_RIDGES } else { 0 }, first_ridge);
+    for _ in 0..rounds {
+        objective.minimise(&mut point, ridge, rough, control)?;
+        let shift;
+        (ridge, shift) = reestimate(ridge, &point.position[..k], &point.diagonal);
+        if shift < ROUGH || objective.steps + rough.max_steps > effort.max_steps {
+            break;
+        }
+    }
+    let rest = Effort { max_steps: effort.max_steps.saturating_sub(objective.steps), ..effort };
+    let stop = objective.minimise(&mut point, ridge, rest, control)?;
     let intercepts = (0..n).map(|node| objective.intercept(&point.position, node)).collect();
     point.position.truncate(k);
-    let Point { position: slopes, diagonal: curvatures, .. } = point;
-    let mut fit = PseudoFit { slopes, intercepts, curvatures, ridge, corrected: false, stop };
-    fit.corrected = is_auto && suppress_avalanches(samples, &objective.graph, &mut fit, control)?;
-    Ok(fit)
+    Ok(PseudoFit { slopes: point.position, intercepts, ridge, corrected: false, stop })
 }
 
 /// The number of well-determined couplings over their sum of squares; and how many standard
@@ -150,9 +149,24 @@ struct Objective {
     constants: Vec<usize>,
     /// Coefficients, and sums of slopes and curvatures, by [`local_range`].
     local: [Vec<f64>; 3],
+    /// Of all solves so far.
+    steps: usize,
 }
 
 impl Objective {
+    fn minimise(
+        &mut self,
+        point: &mut Point,
+        ridge: f64,
+        effort: Effort,
+        control: &Control,
+    ) -> Result<Stop> {
+        let evaluate = |point: &mut Point| self.evaluate(point, on_slopes(ridge), control);
+        let stop = lbfgs::minimise(point, evaluate, None, effort.tolerance, effort.max_steps)?;
+        self.steps += stop.steps;
+        Ok(Stop { steps: self.steps, ..stop })
+    }
+
     fn intercept(&self, position: &[f64], node: usize) -> f64 {
         let ends = zip(self.graph.neighbours(node), self.graph.edge_ids(node));
         let mean = ends.map(|(&v, &edge)| self.shares[v as usize] * position[edge as usize]);

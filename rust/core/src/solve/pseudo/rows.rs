@@ -10,7 +10,7 @@ use crate::graph::Adjacency;
 use crate::simd::vectorized;
 use crate::solve::distinct::{Distinct, distinct_rows};
 use crate::solve::lanes::total;
-use crate::solve::{Gaps, LANES, Lanes, Logistic, Loss};
+use crate::solve::{LANES, Lanes, Logistic, Loss};
 use crate::{Control, Result, memory};
 
 /// The rows whose losses are computed in one loop.
@@ -18,18 +18,19 @@ const BATCH: usize = 32;
 const WIDE: usize = BLOCK / LANES;
 type Wide = [Lanes; WIDE];
 
-/// Missing features take their means.
 pub struct SharedRows {
     distinct: Distinct,
     /// The set bits of each row in turn, then the bit after all others: the intercept.
     set: Vec<u32>,
     starts: Vec<usize>,
+    /// For each target, the features without which a row does not count. Others take their means.
+    required: Vec<Vec<u32>>,
 }
 
 impl SharedRows {
-    pub fn new(samples: &Samples) -> Result<Self> {
+    pub fn new(samples: &Samples, required: Vec<Vec<u32>>) -> Result<Self> {
         let variables: Vec<u32> = (0..samples.variables() as u32).collect();
-        let (distinct, _) = distinct_rows(samples, None, &variables, Gaps::Fill)?;
+        let (distinct, _) = distinct_rows(samples, None, &variables, &[])?;
         let ones: usize = distinct.codes.iter().map(|word| word.count_ones() as usize).sum();
         memory::ensure_fits(4.0 * ones as f64, "the rows of a dense regression")?;
         let (mut set, mut starts) = (Vec::with_capacity(ones + distinct.counts.len()), vec![0]);
@@ -40,7 +41,7 @@ impl SharedRows {
             set.push(distinct.bits() as u32);
             starts.push(set.len());
         }
-        Ok(Self { distinct, set, starts })
+        Ok(Self { distinct, set, starts, required })
     }
 
     /// As [`Conditionals::evaluate`](super::conditionals::Conditionals::evaluate), for one block.
@@ -64,6 +65,15 @@ impl SharedRows {
         for (bit, &(feature, fill)) in fills() {
             by_bit[bit] = by_bit[feature].map(|lanes| lanes.scaled(fill));
         }
+        // For each bit, the targets for which it rules a row out.
+        let mut excludes = vec![0u32; intercept + 1];
+        for (lane, node) in nodes.clone().enumerate() {
+            for feature in self.required[node].iter().map(|&f| f as usize).chain([node]) {
+                if let Ok(gap) = self.distinct.fills.binary_search_by_key(&feature, |fill| fill.0) {
+                    excludes[self.distinct.features + gap] |= 1 << lane;
+                }
+            }
+        }
         let mut sums = vec![[Wide::default(); 2]; intercept + 1];
         let (mut loss, mut batch) = (0.0, Box::new(Batch::default()));
         for first in (0..self.distinct.counts.len()).step_by(BATCH) {
@@ -71,7 +81,7 @@ impl SharedRows {
             let rows = first..self.distinct.counts.len().min(first + BATCH);
             loss += vectorized(
                 #[inline(always)]
-                || self.add_batch(rows, nodes.clone(), &by_bit, &mut batch, &mut sums),
+                || self.add_batch(rows, nodes.clone(), (&by_bit, &excludes), &mut batch, &mut sums),
             );
         }
         for (order, results) in results.into_iter().enumerate() {
@@ -93,31 +103,27 @@ impl SharedRows {
         &self,
         rows: Range<usize>,
         nodes: Range<usize>,
-        by_bit: &[Wide],
+        (by_bit, excludes): (&[Wide], &[u32]),
         batch: &mut Batch,
         sums: &mut [[Wide; 2]],
     ) -> f64 {
         let Batch { log_odds, minus, plus, losses, slopes, curvatures } = batch;
         let set = |row: usize| &self.set[self.starts[row]..self.starts[row + 1]];
         let in_block = (1u32 << nodes.len()) - 1;
-        let fills = &self.distinct.fills;
-        let gaps = fills.partition_point(|fill| fill.0 < nodes.start)
-            ..fills.partition_point(|fill| fill.0 < nodes.end);
         for (r, (row, words)) in
             zip(rows.clone(), self.distinct.patterns().skip(rows.start)).enumerate()
         {
-            let mut sum = Wide::default();
+            let (mut sum, mut counted) = (Wide::default(), in_block);
             for &bit in set(row) {
                 add(&mut sum, &by_bit[bit as usize]);
             }
-            log_odds[r] = sum;
-            let ones = (words[nodes.start / 64] >> (nodes.start % 64)) as u32 & in_block;
-            let mut zeros = !ones & in_block;
-            for gap in gaps.clone() {
-                let bit = self.distinct.features + gap;
-                zeros &=
-                    !(((words[bit / 64] >> (bit % 64)) as u32 & 1) << (fills[gap].0 - nodes.start));
+            for &bit in set(row).iter().rev().take_while(|&&b| b as usize >= self.distinct.features)
+            {
+                counted &= !excludes[bit as usize];
             }
+            log_odds[r] = sum;
+            let ones = (words[nodes.start / 64] >> (nodes.start % 64)) as u32 & counted;
+            let zeros = !ones & counted;
             let weight = self.distinct.counts[row][0] as f64;
             for part in 0..WIDE {
                 minus[r][part] = Lanes::spread((zeros >> (8 * part)) as u8).scaled(weight);

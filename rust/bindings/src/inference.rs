@@ -1,15 +1,13 @@
 use isingrs_core::infer::{self, Accuracy, Method, Schedule, Truncation};
 use isingrs_core::{Error, Model as Core};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::to_exception;
+use crate::convert::{Vector, to_exception};
 use crate::model::Model;
 use crate::runner::Runner;
 use crate::samples::Samples;
-
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pyclass(frozen, module = "isingrs._core.inference")]
 struct Settings(infer::Settings);

@@ -1,15 +1,14 @@
 use isingrs_core::learn::regression::{self, Rule, ScreeningLoss};
-use isingrs_core::learn::sparse;
+use isingrs_core::learn::{predictions, sparse};
 use isingrs_core::solve::pseudo::Ridge;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::{edges_from_array, edges_to_array};
+use crate::convert::{Vector, edges_from_array, edges_to_array};
 use crate::model::Model;
 use crate::runner::Runner;
 use crate::samples::Samples;
 
-type Vector<'py> = Bound<'py, PyArray1<f64>>;
 /// The model, the ridge, the steps, whether it converged and was corrected, and the errors of J and h.
 type PseudoFit<'py> = (Model, f64, usize, bool, bool, Option<(Vector<'py>, Vector<'py>)>);
 
@@ -31,7 +30,7 @@ fn fit_on_graph(
 ) -> PyResult<Model> {
     let edges = edges_from_array(edges)?;
     let cost = fitting_cost(samples, edges.len());
-    runner.run(py, cost, |control| regression::fit_on_graph(&samples.0, edges, control)).map(Model)
+    runner.run(py, cost, |control| regression::fit_on_graph(&samples.0, &edges, control)).map(Model)
 }
 
 #[pyfunction]
@@ -103,7 +102,23 @@ fn sparse_ising<'py>(
     ))
 }
 
+/// For each variable in turn, the weight of its right guesses and its loss.
+#[pyfunction]
+fn judge_predictions<'py>(
+    py: Python<'py>,
+    runner: &Runner,
+    model: &Model,
+    samples: &Samples,
+) -> PyResult<Vector<'py>> {
+    let (model, rows) = (&model.0, &samples.0);
+    let cost =
+        (model.variables() + model.edges().len()) as f64 * (500.0 + 4.0 * rows.rows() as f64);
+    let job = |control: &_| predictions::judge_predictions(model, rows, control);
+    Ok(runner.run(py, cost, job)?.into_flattened().into_pyarray(py))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(judge_predictions, module)?)?;
     module.add_function(wrap_pyfunction!(sparse_ising, module)?)?;
     module.add_function(wrap_pyfunction!(fit_on_graph, module)?)?;
     module.add_function(wrap_pyfunction!(pseudo_likelihood, module)?)?;

@@ -1,0 +1,141 @@
+//! Checks that a fit by pseudo-likelihood has the data's means, and mends it if not.
+//!
+//! Conditionals can be right while the joint law is far off: on data with a hidden cause, or where
+//! groups of variables flip together. Only the likelihood sees that.
+
+use crate::bits::Samples;
+use crate::exact::{Budget, Plan};
+use crate::graph::{Adjacency, Edge};
+use crate::infer::beliefs_from_above;
+use crate::solve::likelihood::{Descent, FIRST_ROUND, Target, balance_modes, fit_exactly};
+use crate::solve::pseudo::{Effort, PseudoFit};
+use crate::{Control, Model, Result};
+
+/// Two sizes of error in the means, in standard deviations.
+pub const SLIGHT: f64 = 0.04;
+pub const GROSS: f64 = 0.2;
+
+/// The most edges per variable at which belief propagation is trusted.
+const SPARSE: usize = 4;
+/// For one exact evaluation of the likelihood.
+const EXACT: Budget = Budget::of(4e6);
+const EFFORT: Effort = Effort { tolerance: 1e-2, max_steps: 240 };
+/// The standard deviations within which sampling aims to bring the means.
+const GOAL: f64 = 0.02;
+/// Annealed chains can show no smaller error than this.
+const ANNEALING_NOISE: f64 = 0.1;
+/// The nanoseconds on one thread after which no further round of sampling starts.
+const BUDGET: f64 = 1e9;
+const MOST_ROUNDS: usize = 5;
+
+/// Moves `fit` to the maximum of the likelihood, or towards it, if its means are further from the
+/// data's than chance and `slack` standard deviations.
+pub fn mend_means(
+    samples: &Samples,
+    edges: &[Edge],
+    fit: &mut PseudoFit,
+    slack: f64,
+    control: &Control,
+) -> Result<()> {
+    let (couplings, fields) = fit.spin_parameters(edges);
+    let model = Model::new(edges.to_vec(), couplings, fields)?;
+    if edges.is_empty() || beliefs_match(samples, &model, slack, control)? {
+        return Ok(());
+    }
+    let plan = Plan::search(model.graph(), EXACT, control)?;
+    if let Some(plan) = &plan {
+        let means = plan.factorize(&model, control)?.marginals(control)?.nodes;
+        if distance(samples, model.graph(), &means, slack) <= 1.0 {
+            return Ok(());
+        }
+    }
+    let target = Target::new(samples, edges, fit.ridge, control)?;
+    let start = [&fit.slopes[..], &fit.intercepts].concat();
+    let mended = match plan {
+        Some(plan) => Some(fit_exactly(&target, &plan, &start, EFFORT, control)?.parameters),
+        None => mend_by_sampling(&target, model.graph(), start, slack, control)?,
+    };
+    mended.into_iter().for_each(|parameters| fit.correct(parameters));
+    Ok(())
+}
+
+/// Belief propagation clears most sparse fits. From above, it finds a mode of the rare values.
+fn beliefs_match(samples: &Samples, model: &Model, slack: f64, control: &Control) -> Result<bool> {
+    Ok(model.edges().len() <= SPARSE * model.variables()
+        && distance(samples, model.graph(), &beliefs_from_above(model, control)?, slack) <= 1.0)
+}
+
+fn mend_by_sampling(
+    target: &Target,
+    graph: &Adjacency,
+    mut parameters: Vec<f64>,
+    slack: f64,
+    control: &Control,
+) -> Result<Option<Vec<f64>>> {
+    let moved = balance(target, graph, &mut parameters, slack, control)?;
+    // A fit that has left the optimum anyway may as well come close.
+    let slack = if moved { GOAL } else { slack };
+    let Some(mut better) = approach(target, graph, &parameters, slack, control)? else {
+        return Ok(moved.then_some(parameters));
+    };
+    balance(target, graph, &mut better, slack, control)?;
+    Ok(Some(better))
+}
+
+/// Shifts mass between modes until the means are within `slack`. Returns whether any was shifted.
+pub fn balance(
+    target: &Target,
+    graph: &Adjacency,
+    parameters: &mut [f64],
+    slack: f64,
+    control: &Control,
+) -> Result<bool> {
+    let slack = slack.max(ANNEALING_NOISE);
+    let close = |means: &[f64]| distance(target.samples, graph, means, slack) <= 1.0;
+    balance_modes(target, parameters, close, control)
+}
+
+/// Better parameters from a few rounds of sampling, if `start` needs them.
+fn approach(
+    target: &Target,
+    graph: &Adjacency,
+    start: &[f64],
+    slack: f64,
+    control: &Control,
+) -> Result<Option<Vec<f64>>> {
+    let distance = |moments: &[f64], slack| {
+        distance(target.samples, graph, &moments[target.edges.len()..], slack)
+    };
+    let mut descent = Descent::new(target, start, 0, control)?;
+    let moments = descent.measure(FIRST_ROUND)?;
+    if distance(&moments, slack) <= 1.0 {
+        return Ok(None);
+    }
+    let (mut best, mut least) = (None, distance(&moments, GOAL));
+    for sweeps in (0..MOST_ROUNDS).map(|round| FIRST_ROUND << round) {
+        descent.descend(sweeps)?;
+        let reached = distance(&descent.measure(sweeps / 2)?, GOAL);
+        if reached < least {
+            (best, least) = (Some(descent.parameters.clone()), reached);
+        } else {
+            descent.share /= 2.0;
+        }
+        if least <= 1.0 || 2.0 * sweeps as f64 * descent.sweep_cost() > BUDGET {
+            break;
+        }
+    }
+    Ok(best)
+}
+
+/// How far the `means` of the variables that have edges are from the data's. One is the limit: a
+/// typical error of two standard errors and of `slack` standard deviations, or thrice that for any.
+fn distance(samples: &Samples, graph: &Adjacency, means: &[f64], slack: f64) -> f64 {
+    let (mut count, mut total, mut largest) = (0.0, 0.0, 0.0f64);
+    for variable in (0..means.len()).filter(|&v| graph.degree(v) > 0) {
+        let (share, rows) = (samples.share(variable), samples.observed()[variable].max(1) as f64);
+        let allowed = (share * (1.0 - share) + 1.0 / rows) * (slack * slack).max(4.0 / rows);
+        let square = (means[variable] - share).powi(2) / allowed;
+        (count, total, largest) = (count + 1.0, total + square, largest.max(square));
+    }
+    (total / count).max(largest / 9.0).sqrt()
+}
