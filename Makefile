@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo test test-oldest lint docs bench build
+.PHONY: demo test test-oldest fuzz lint docs bench build
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -21,6 +21,13 @@ test-oldest: .venv/build-tools
 	$(BIN)/pip --python target/oldest/venv install --quiet -c target/oldest/pins.txt \
 		target/oldest/*.whl --group dev
 	target/oldest/venv/bin/pytest -q tests
+
+# Each file reader for SECONDS, guided by coverage. Inputs that break one land in target/fuzz.
+SECONDS ?= 60
+fuzz: build .venv/dev-tools
+	$(BIN)/pip install --quiet atheris
+	for reader in archive members packed uai evidence; do \
+		$(BIN)/python tests/robustness/fuzz.py $$reader -max_total_time=$(SECONDS) || exit 1; done
 
 docs: build .venv/dev-tools
 	$(BIN)/python docs/make_api.py

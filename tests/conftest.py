@@ -5,6 +5,9 @@ import pytest
 
 from isingrs import _core
 
+# Programs, which must not be imported in search of doctests.
+collect_ignore = ["robustness/capped.py", "robustness/fuzz.py"]
+
 
 @pytest.fixture(scope="session")
 def data_folder():

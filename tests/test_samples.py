@@ -108,8 +108,10 @@ def test_pickling_keeps_everything():
     assert copy.sample_weight.tolist() == [1, 0, 7]
 
 
-def test_take_picks_rows_with_their_gaps_and_weights():
-    spins, weights, samples = random_samples(700, 5, 0.1, True)
-    for rows in (np.random.default_rng(0).integers(0, 700, 900), slice(3, 600, 2), weights > 9):
+@pytest.mark.parametrize("columns", [2, 5, 64, 131])
+def test_take_picks_rows_with_their_gaps_and_weights(columns, backend):
+    spins, weights, samples = random_samples(700, columns, 0.1, True)
+    drawn = np.random.default_rng(0).integers(0, 700, 1100)
+    for rows in (drawn, drawn[:9], slice(3, 600, 2), weights > 9):
         assert_array_equal(samples.take(rows).to_numpy(), spins[rows])
         assert_array_equal(samples.take(rows).sample_weight, weights[rows])

@@ -70,6 +70,29 @@ def test_missing_cells_add_no_bias_where_rows_are_ample():
     assert couplings == pytest.approx([0.8, 0, 0, 0.8, 0, 0.8], abs=0.04)
 
 
+def test_missing_cells_add_little_bias_where_no_row_is_complete():
+    ring = ir.IsingModel.random(nx.cycle_graph(40), 0.7)
+    X = ring.sample(20_000, seed=0).astype(np.float32)
+    X[np.random.default_rng(0).random(X.shape) < 0.3] = np.nan
+    couplings = ir.PseudoLikelihood().fit(X).model_.to_binary()[0] / 4
+    # Filled gaps would move a fifth of each coupling to the pairs two steps apart.
+    assert np.diag(couplings, 1).mean() == pytest.approx(0.7, abs=0.03)
+    assert np.diag(couplings, 2).mean() == pytest.approx(0, abs=0.02)
+
+
+def test_copies_of_a_column_are_joined_to_it_alone(loopy):
+    X = loopy.sample(2000, seed=0)
+    fit = ir.PseudoLikelihood().fit(np.c_[X, X[:, 3], -X[:, 3]])
+    is_core = fit.edges_[:, 1] < 10
+    assert fit.edges_[~is_core].tolist() == [[3, 10], [3, 11]]
+    plain = ir.PseudoLikelihood().fit(X)
+    assert fit.model_.couplings[is_core] == pytest.approx(plain.model_.couplings, abs=1e-3)
+    assert fit.standard_errors_[is_core] == pytest.approx(plain.standard_errors_, abs=1e-4)
+    marginals = plain.model_.infer().marginals
+    expected = [*marginals, marginals[3], 1 - marginals[3]]
+    assert fit.model_.infer().marginals == pytest.approx(expected, abs=1e-3)
+
+
 def test_a_graph_is_read_by_name(loopy):
     frame = pd.DataFrame(loopy.sample(500, seed=0), columns=list("abcdefghij"))
     fit = ir.PseudoLikelihood([("j", "b"), ("a", "c")]).fit(frame)

@@ -98,6 +98,16 @@ def test_missing_cells_make_no_false_edges():
     assert wrong_edges(truth, X) == 0
 
 
+@pytest.mark.parametrize("estimator", [ir.SparseIsing(), ir.NodewiseLasso()], ids=repr)
+def test_hubs_without_complete_rows_make_few_false_edges(estimator):
+    """Filling every gap of these neighbourhoods gives over 50."""
+    graph = ir.graphs.erdos_renyi(20, 4, seed=1)
+    truth = ir.IsingModel.random(graph, (0.3, 0.6), (-0.3, 0.3), mixed_signs=True, seed=1)
+    X = truth.sample(50_000, seed=1).astype(np.float32)
+    X[np.random.default_rng(0).random(X.shape) < 0.4] = np.nan
+    assert ir.compare_graphs(estimator.fit(X), truth).edit_distance <= 3
+
+
 def test_a_mostly_missing_column_costs_its_neighbours_no_edges(loopy):
     X = loopy.sample(4000, seed=0).astype(float)
     X[400:, 0] = np.nan

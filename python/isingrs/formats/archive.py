@@ -1,6 +1,7 @@
 """The package's own model file: a zip archive of one JSON header and three NumPy arrays."""
 
 import io
+import tokenize
 import zipfile
 import zlib
 from typing import Any
@@ -18,6 +19,8 @@ VERSION = 1
 
 _FORMAT = "isingrs model"
 _HEADER = "model.json"
+# NumPy parses an array's header as Python.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, tokenize.TokenError, *DAMAGE)
 _ARRAYS = {"edges.npy": "<u4", "couplings.npy": "<f8", "fields.npy": "<f8"}
 
 
@@ -52,7 +55,7 @@ def read(content: bytes) -> tuple[Parameters, Variables]:
             offset = check_number("the offset", header["offset"])
             parameters = Parameters(edges.astype(np.int64), couplings, fields, offset)
             return parameters, read_variables(header, len(fields))
-    except (zipfile.BadZipFile, zlib.error, *DAMAGE) as error:
+    except _DAMAGE as error:
         raise ValueError(f"it is truncated or corrupt ({error})") from error
     if not is_model:
         raise ValueError("it is a zip archive, but not an isingrs model file")

@@ -1,8 +1,8 @@
 //! Conversions that all bindings share.
 
-use isingrs_core::Error;
 use isingrs_core::count::Cut;
 use isingrs_core::graph::Edge;
+use isingrs_core::{Error, memory};
 use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
@@ -26,12 +26,18 @@ pub fn to_exception(error: Error) -> PyErr {
     }
 }
 
+/// Call this before converting anything whose size is up to the user.
+pub fn reserve(items: usize, rows: usize) -> PyResult<()> {
+    memory::reserve_for(items, rows).map_err(to_exception)
+}
+
 /// Reads a `(k, 2)` array of indices.
 pub fn edges_from_array(array: PyReadonlyArray2<i64>) -> PyResult<Vec<Edge>> {
     let array = array.as_array();
     if array.ncols() != 2 {
         return Err(PyValueError::new_err("edges must have shape (k, 2)"));
     }
+    reserve(array.nrows(), 0)?;
     let index = |value: i64| {
         u32::try_from(value)
             .map_err(|_| PyValueError::new_err(format!("variable {value} is out of range")))

@@ -3,7 +3,7 @@ use isingrs_core::learn::greedy::{self, Ranked, Ranking, Weight};
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::{Limits, Vector, edges_from_array, edges_to_array, to_cut};
+use crate::convert::{Limits, Vector, edges_from_array, edges_to_array, reserve, to_cut};
 use crate::model::Model;
 use crate::runner::Runner;
 use crate::samples::Samples;
@@ -74,6 +74,7 @@ fn random_high_girth<'py>(
     most: usize,
     seed: u64,
 ) -> PyResult<Bound<'py, PyArray2<i64>>> {
+    reserve(nodes, 0)?;
     let job = |control: &_| graph::random_high_girth(nodes, girth, most, seed, control);
     Ok(edges_to_array(py, &runner.run(py, 100.0 * (nodes as f64).powi(2), job)?))
 }

@@ -13,7 +13,11 @@ mod samples;
 mod sampling;
 mod solving;
 
+use isingrs_core::memory::Guarded;
 use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: Guarded = Guarded;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -1,7 +1,7 @@
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::{edges_from_array, edges_to_array, to_exception};
+use crate::convert::{edges_from_array, edges_to_array, reserve, to_exception};
 
 #[pyclass(frozen, module = "isingrs._core")]
 pub struct Model(pub isingrs_core::Model);
@@ -14,6 +14,7 @@ impl Model {
         couplings: PyReadonlyArray1<f64>,
         fields: PyReadonlyArray1<f64>,
     ) -> PyResult<Self> {
+        reserve(couplings.len()? + fields.len()?, 0)?;
         let (couplings, fields) = (couplings.as_array().to_vec(), fields.as_array().to_vec());
         let model = isingrs_core::Model::new(edges_from_array(edges)?, couplings, fields);
         model.map(Self).map_err(to_exception)

@@ -5,7 +5,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::convert::to_exception;
+use crate::convert::{reserve, to_exception};
 use crate::runner::Runner;
 use crate::samples::Samples;
 
@@ -49,6 +49,7 @@ impl Packer {
 impl Packer {
     #[new]
     fn new(rows: usize, columns: usize) -> PyResult<Self> {
+        reserve(columns, rows)?;
         Ok(Self(Some(bits::Packer::new(rows, columns).map_err(to_exception)?)))
     }
 
@@ -80,6 +81,7 @@ impl Packer {
         let (starts, rows, cells, background) = table;
         let (py, packer) = (cells.py(), self.0.as_mut().ok_or_else(finished)?);
         let cost = 5.0 * cells.len()? as f64 + packer.cells() as f64 / 100.0;
+        reserve(0, cells.len()?)?;
         // Copies, since indices that another thread changed could point anywhere.
         let (starts, rows, cells) = (&starts.to_vec()?, &rows.to_vec()?, &cells.to_vec()?);
         let table = SparseColumns { starts, rows, cells, background };

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::cluster::PythonCluster;
-use crate::convert::{ConvergenceError, to_exception};
+use crate::convert::{ConvergenceError, reserve, to_exception};
 
 const POLL: Duration = Duration::from_millis(50);
 /// Below this many nanoseconds, waking the pool costs more than it saves.
@@ -51,6 +51,7 @@ impl Runner {
         cost: f64,
         job: impl FnOnce(&Control) -> Result<T> + Send,
     ) -> PyResult<T> {
+        reserve(0, 0)?;
         if cost < INLINE_COST {
             adopt_this_thread()?;
             return py.detach(|| job(&Control::default())).map_err(to_exception);

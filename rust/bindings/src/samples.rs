@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayView2};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::convert::to_exception;
+use crate::convert::{reserve, to_exception};
 use crate::runner::Runner;
 
 type Array<'py, T> = Bound<'py, PyArray2<T>>;
@@ -70,6 +70,7 @@ impl Samples {
         seen: Option<PyReadonlyArray2<u64>>,
     ) -> PyResult<Self> {
         let (values, seen) = (values.as_array(), seen.as_ref().map(|seen| seen.as_array()));
+        reserve(values.nrows(), rows)?;
         let read = |words| matrix_from_words(rows, words);
         let build = |_: &_| bits::Samples::new(read(values)?, seen.map(read).transpose()?);
         runner.run(py, values.len() as f64, build).map(Self)
@@ -86,6 +87,7 @@ impl Samples {
         offsets: (u64, Option<u64>),
         mmap: bool,
     ) -> PyResult<Self> {
+        reserve(shape.1, shape.0)?;
         let (file, (values, seen)) = (File::open(path)?, offsets);
         let map = |offset| {
             let mapped = BitMatrix::map(&file, offset, shape.0, shape.1)?;
@@ -180,6 +182,7 @@ impl Samples {
         rows: PyReadonlyArray1<usize>,
         weighted: bool,
     ) -> PyResult<Self> {
+        reserve(0, rows.len()?)?;
         let rows = rows.as_array().to_vec();
         let cost = (rows.len() + self.0.rows()) as f64 * (1.0 + self.0.variables() as f64 / 32.0);
         runner.run(py, cost, |control| self.0.select_rows(&rows, weighted, control)).map(Self)
@@ -198,6 +201,7 @@ impl Samples {
         runner: &Runner,
         tuples: PyReadonlyArray2<u32>,
     ) -> PyResult<Array<'py, u64>> {
+        reserve(0, tuples.as_array().len())?;
         let tuples = tuples.to_owned_array();
         let job = |control: &_| count::joint_counts_batch(&self.0, tuples.view(), control);
         Ok(runner.run(py, self.joint_cost(&tuples), job)?.into_pyarray(py))
@@ -209,6 +213,7 @@ impl Samples {
         runner: &Runner,
         tuples: PyReadonlyArray2<u32>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        reserve(0, tuples.as_array().len())?;
         let tuples = tuples.to_owned_array();
         let job =
             |control: &_| count::conditional_information_batch(&self.0, tuples.view(), control);

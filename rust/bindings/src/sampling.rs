@@ -3,6 +3,7 @@ use isingrs_core::sample::{self, Request, Run};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
+use crate::convert::reserve;
 use crate::model::Model;
 use crate::runner::Runner;
 use crate::samples::Samples;
@@ -29,11 +30,13 @@ fn draw(
     seed: u64,
 ) -> PyResult<(Samples, Vec<RunFields>)> {
     let evidence = evidence.as_slice()?;
-    runner.run(py, f64::INFINITY, |control| {
+    let drawn = runner.run(py, f64::INFINITY, |control| {
         let request = Request { rows, method: method.parse()?, sweeps, evidence, seed };
         let (table, runs) = sample::draw(&model.0, request, control)?;
-        Ok((Samples(bits::Samples::new(table, None)?), runs.into_iter().map(run_fields).collect()))
-    })
+        Ok((bits::Samples::new(table, None)?, runs.into_iter().map(run_fields).collect()))
+    })?;
+    reserve(0, rows)?;
+    Ok((Samples(drawn.0), drawn.1))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

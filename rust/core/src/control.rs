@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use crate::cluster::Cluster;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// Cancellation and progress, shared between a job and whoever waits for it.
 ///
@@ -41,7 +41,7 @@ impl Control {
         if self.cancelled.load(Relaxed) {
             return Err(Error::Cancelled);
         }
-        Ok(())
+        memory::check_reserve()
     }
 
     /// Starts a stage of `total` steps.

@@ -1,4 +1,5 @@
-//! Run-time choice of instruction set. All unsafe code lives here, but for mapping a file.
+//! Run-time choice of instruction set. All unsafe code lives here, but for mapping a file and
+//! for the allocator.
 //!
 //! An algorithm is written once, as a [`Kernel`] over any [`Vector`], and [`dispatch`] compiles it
 //! for each back end. Plain loops inside a kernel are vectorised for that back end too, provided

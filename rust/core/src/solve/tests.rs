@@ -103,3 +103,20 @@ fn the_lasso_ends_optimal_among_all_variables() {
         assert!(gap < 1e-4);
     }
 }
+
+#[test]
+fn masked_sums_are_the_plain_ones_to_seven_digits() {
+    let cells = random_table((9000, 7), 0.0, 2);
+    let samples = pack(&cells);
+    let values: Vec<f64> = (0..9000).map(|row| f64::from(row).sin()).collect();
+    let columns: Vec<_> = (0..7).map(|column| samples.values().column(column)).collect();
+    let mut first = None;
+    on_every_backend(|backend| {
+        let sums = masked::masked_sums(&values, &columns, &Control::default()).unwrap();
+        for (sum, column) in sums.iter().zip(cells.columns()) {
+            let plain: f64 = column.iter().zip(&values).map(|(&x, v)| f64::from(x) * v).sum();
+            assert!((sum - plain).abs() < 1e-7 * 9000f64.sqrt());
+        }
+        assert_eq!(first.get_or_insert(sums.clone()), &sums, "{backend:?}");
+    });
+}

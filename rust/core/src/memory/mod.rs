@@ -1,8 +1,12 @@
 //! Large allocations that fail with an error, before the system kills the process.
 
+mod reserve;
+
 use bytemuck::Zeroable;
 use sysinfo::System;
 
+pub(crate) use self::reserve::check_reserve;
+pub use self::reserve::{Guarded, reserve_for};
 use crate::{Error, Result};
 
 /// Asking the system costs more than a smaller allocation does.

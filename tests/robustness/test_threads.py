@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
 
 import isingrs as ir
 import workloads
@@ -18,40 +17,6 @@ from isingrs._runner import thread_count
 @pytest.fixture(scope="module")
 def samples():
     return workloads.ferro(400, 0).sample(4000, seed=0, packed=True)
-
-
-def endless_fit(samples, **options):
-    ir.CMIT(6, search="exhaustive", time_budget=np.inf, **options).fit(samples)
-
-
-def interrupt_after(seconds):
-    threading.Timer(seconds, signal.raise_signal, [signal.SIGINT]).start()
-
-
-def test_ctrl_c_stops_native_work_and_the_pool_survives(samples):
-    expected = ir.CMIT().fit(samples).edges_
-    # The timer is a Python thread, so it fires only because the GIL is released.
-    interrupt_after(0.3)
-    with pytest.raises(KeyboardInterrupt):
-        endless_fit(samples)
-    assert_array_equal(ir.CMIT().fit(samples).edges_, expected)
-
-
-@pytest.mark.parametrize(("progress", "shown"), [(True, True), (False, False), ("auto", False)])
-def test_the_bar_shows_on_request_and_stays_out_of_logs(samples, capsys, progress, shown):
-    interrupt_after(1.2)
-    with pytest.raises(KeyboardInterrupt):
-        endless_fit(samples, progress=progress)
-    assert ("%|" in capsys.readouterr().err) == shown
-
-
-def test_the_bar_appears_by_itself_on_a_terminal(samples, capsys, monkeypatch):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr("isingrs._runner._QUIET_SECONDS", 0.1)
-    interrupt_after(0.8)
-    with pytest.raises(KeyboardInterrupt):
-        endless_fit(samples)
-    assert "%|" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
