@@ -2,9 +2,12 @@
 
 import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -16,16 +19,20 @@ class Comparison:
     peer: str
     peer_seconds: float
 
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
     def __str__(self) -> str:
         ours, theirs = format_seconds(self.seconds), format_seconds(self.peer_seconds)
-        ratio = self.peer_seconds / self.seconds
-        shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
+        shown = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.3g}"
         return f"| {self.job} | {ours} | {self.peer} | {theirs} | {shown}x |"
 
 
 def format_seconds(seconds: float) -> str:
-    unit, scale = next((u, s) for u, s in (("s", 1), ("ms", 1e3), ("µs", 1e6)) if seconds * s >= 1)
-    return f"{seconds * scale:.3g} {unit}"
+    units = (("s", 1), ("ms", 1e3), ("µs", 1e6), ("ns", 1e9))
+    unit, value = next((unit, seconds * scale) for unit, scale in units if seconds * scale >= 1)
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
 def best_time(job: Callable[[], object], repeats: int = 7, budget: float = 3.0) -> float:
@@ -38,7 +45,26 @@ def best_time(job: Callable[[], object], repeats: int = 7, budget: float = 3.0) 
     return min(times)
 
 
-def run_rscript(program: str, *arguments: object) -> str:
-    """The output of an R program. The variable RSCRIPT names the interpreter."""
-    command = [os.environ.get("RSCRIPT", "Rscript"), "-e", program, *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def run_rscript(program: str, table: np.ndarray, *arguments: object) -> str:
+    """The output of an R program, whose first argument is the table as a CSV file.
+
+    The variable RSCRIPT names the interpreter.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(path := f"{folder}/table.csv", table, fmt="%d", delimiter=",")
+        command = [os.environ.get("RSCRIPT", "Rscript"), "-e", program, path, *map(str, arguments)]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+_HITON = """
+arguments <- commandArgs(TRUE)
+table <- read.csv(arguments[1], header = FALSE, colClasses = "factor")
+time <- system.time(graph <- bnlearn::si.hiton.pc(table, alpha = as.numeric(arguments[2])))
+cat(time[["elapsed"]], match(t(bnlearn::arcs(graph)), names(table)) - 1)
+"""
+
+
+def run_hiton(spins: np.ndarray, alpha: float) -> tuple[float, np.ndarray]:
+    """The seconds that bnlearn's `si.hiton.pc` takes, and its edges."""
+    seconds, *ends = run_rscript(_HITON, spins, alpha).split()
+    return float(seconds), np.array(ends, dtype=int).reshape(-1, 2)

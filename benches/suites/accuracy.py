@@ -4,7 +4,6 @@ The peers take minutes. Set BENCH_CACHE to a folder to keep their results betwee
 """
 
 import os
-import tempfile
 import warnings
 from collections.abc import Iterator
 
@@ -12,19 +11,13 @@ import numpy as np
 from joblib import Memory
 
 import isingrs as ir
-from harness import run_rscript
+from harness import run_hiton
 from workloads import TWENTY, ferro, real_table
 from yardstick import FAMILIES, oracle_errors
 
 SEED = 71
 cached = Memory(os.environ.get("BENCH_CACHE"), verbose=0).cache
 
-HITON = """
-arguments <- commandArgs(TRUE)
-table <- read.csv(arguments[1], header = FALSE, colClasses = "factor")
-arcs <- bnlearn::arcs(bnlearn::si.hiton.pc(table, alpha = as.numeric(arguments[2])))
-cat(match(t(arcs), names(table)) - 1)
-"""
 
 # Mean test log-likelihood of ACMN and ID-SPN: Rooshenas and Lowd, ICML 2014, Table 1b.
 PUBLISHED = {
@@ -49,14 +42,6 @@ def abess_couplings(spins: np.ndarray, most_neighbours: int) -> np.ndarray:
         for i in range(n)
     )
     return np.array([np.insert(row.coef_ / 2, i, 0) for i, row in enumerate(rows)])
-
-
-@cached
-def hiton_edges(spins: np.ndarray, alpha: float) -> np.ndarray:
-    with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(f"{folder}/spins.csv", spins, fmt="%d", delimiter=",")
-        ends = run_rscript(HITON, f"{folder}/spins.csv", alpha).split()
-    return np.array(ends, dtype=int).reshape(-1, 2)
 
 
 def row(*cells: object) -> str:
@@ -103,7 +88,7 @@ def bench_peers() -> Iterator[str]:
         settings = [
             [ir.SparseIsing().fit(spins)],
             [np.argwhere(chosen | chosen.T), np.argwhere(chosen & chosen.T)],
-            [hiton_edges(spins, alpha) for alpha in (1e-4, 3e-4, 1e-3)],
+            [cached(run_hiton)(spins, alpha)[1] for alpha in (1e-4, 3e-4, 1e-3)],
             [ir.NodewiseLasso(rule=rule).fit(spins) for rule in ("and", "or")],
         ]
         counts[name] = [min(ir.compare_graphs(g, truth).edit_distance for g in s) for s in settings]

@@ -3,6 +3,7 @@
 A job's baseline is plain NumPy, SciPy, scikit-learn or networkx; the other suites have the peers.
 """
 
+import io
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -19,8 +20,7 @@ import scipy.sparse as sp
 import baselines
 import isingrs as ir
 from harness import Comparison, best_time, format_seconds
-from isingrs import _core
-from workloads import mixed, real_table
+from workloads import ferro, mixed, real_table
 
 SEED = 2718
 SHAPES = {"tiny": (200, 10), "usual": (5000, 300), "wide": (5000, 3000), "tall": (50_000, 300)}
@@ -52,7 +52,7 @@ def _with_gaps(spins: np.ndarray) -> np.ndarray:
 
 
 def _time(job: Job) -> float:
-    return best_time(job, repeats=5, budget=0.2)
+    return best_time(job, repeats=200, budget=0.2)
 
 
 def _row(label: str, job: Job, baseline: Job | None = None, times: int = 1) -> Comparison | str:
@@ -77,6 +77,12 @@ def bench_reading() -> Rows:
         for form, table in forms.items():
             label = f"`PackedSamples`, {case}, {form}"
             yield _row(label, partial(ir.PackedSamples, table), partial(baselines.pack, table))
+        chunks = np.array_split(spins, 4)
+        yield _row(
+            f"`from_chunks`, {case}",
+            partial(ir.PackedSamples.from_chunks, chunks),
+            lambda chunks=chunks: baselines.pack(np.vstack(chunks)),
+        )
 
 
 def _counting(case: str, spins: np.ndarray, folder: Path) -> Rows:
@@ -158,21 +164,56 @@ def _queries(case: str, model: ir.IsingModel, spins: np.ndarray, path: Path) -> 
     yield _row(
         f"`log_likelihood`, log Z kept, {case}", partial(model.log_likelihood, spins), weights
     )
-    jobs: dict[str, Job] = {
-        "most_probable": model.most_probable,
-        "marginal_bounds": model.marginal_bounds,
-        "predictability": partial(model.predictability, spins),
-        "edge_table": model.edge_table,
-        "node_table": model.node_table,
-        "to_networkx": model.to_networkx,
-        "from_networkx": partial(model.from_networkx, model.to_networkx()),
-        "from_binary(to_binary)": lambda: model.from_binary(*model.to_binary()),
-        "load(save)": lambda: (model.save(path), model.load(path)),
-        "from_uai(to_uai)": lambda: (model.to_uai(path), model.from_uai(path)),
-        "compare_graphs": partial(ir.compare_graphs, model, model),
-        "theory.diagnose": partial(ir.theory.diagnose, model),
+    yield _row(f"`most_probable`, {case}", model.most_probable, sweep, 1000)
+    graph, roots = model.to_networkx(), range(min(model.n_variables, 100))
+    depth = 2 if case == "dense" else 4
+    pairs = {"source": model.edges[:, 0], "target": model.edges[:, 1], "J": model.couplings}
+    jobs: dict[str, tuple[Job, Job]] = {
+        "marginal_bounds": (
+            partial(model.marginal_bounds, variables=roots, depth=depth),
+            partial(baselines.bounds, model, roots, depth),
+        ),
+        "predictability": (
+            partial(model.predictability, spins),
+            partial(baselines.accuracy, model, spins),
+        ),
+        "strength": (model.strength, partial(baselines.strength, model)),
+        "edge_table": (model.edge_table, lambda: pd.DataFrame(pairs).assign(coding="spin")),
+        "node_table": (
+            model.node_table,
+            lambda: pd.DataFrame({k: baselines.strength(model) for k in "abcd"}).assign(coding=""),
+        ),
+        "to_networkx": (model.to_networkx, partial(baselines.to_networkx, model)),
+        "from_networkx": (
+            partial(model.from_networkx, graph),
+            partial(nx.to_scipy_sparse_array, graph),
+        ),
+        "from_binary(to_binary)": (
+            lambda: model.from_binary(*model.to_binary()),
+            partial(baselines.through_binary, model),
+        ),
+        "load(save)": (
+            lambda: (model.save(path), model.load(path)),
+            partial(baselines.through_npz, model, path),
+        ),
+        "from_uai(to_uai)": (
+            lambda: (model.to_uai(path), model.from_uai(path)),
+            partial(baselines.through_text, model, path),
+        ),
+        "compare_graphs": (
+            partial(ir.compare_graphs, model, model),
+            partial(baselines.wrong_edges, model, model),
+        ),
     }
-    yield from (_row(f"`{name}`, {case}", job) for name, job in jobs.items())
+    yield from (_row(f"`{name}`, {case}", *pair) for name, pair in jobs.items())
+    yield _row(f"`expected_influence`, {case}", model.expected_influence)
+    yield _row(f"`entropy`, {case}", model.entropy)
+    yield _row(f"`from_dimod(to_dimod)`, {case}", lambda: model.from_dimod(model.to_dimod()))
+    evidence = dict.fromkeys(range(0, model.n_variables, 2), 1)
+    yield _row(
+        f"`read_uai_evidence(write_uai_evidence)`, {case}",
+        lambda: (ir.write_uai_evidence(path, evidence), ir.read_uai_evidence(path)),
+    )
 
 
 def bench_models() -> Rows:
@@ -192,8 +233,16 @@ def bench_graphs() -> Rows:
             partial(ir.graphs.lattice, side),
             partial(nx.grid_2d_graph, side, side),
         )
-        yield _row(f"`high_girth({n})`", partial(ir.graphs.high_girth, n, mean_degree=2.5))
-        yield _row(f"`IsingModel.random`, n = {n}", partial(ir.IsingModel.random, random()))
+        yield _row(
+            f"`high_girth({n})`",
+            partial(ir.graphs.high_girth, n, mean_degree=2.5),
+            partial(baselines.high_girth, n, 8, round(1.25 * n)),
+        )
+        yield _row(
+            f"`IsingModel.random`, n = {n}",
+            partial(ir.IsingModel.random, graph := random()),
+            partial(nx.to_scipy_sparse_array, graph),
+        )
 
 
 def bench_analysis() -> Rows:
@@ -207,24 +256,79 @@ def bench_analysis() -> Rows:
         yield _row(f"`case_dropping`, {case}", dropping, fit, 50)
         comparison = partial(ir.compare_groups, estimator, *halves, n_permutations=50)
         yield _row(f"`compare_groups`, {case}", comparison, fit, 100)
-        yield _row(f"`check_fit`, {case}", partial(ir.check_fit, model, spins))
+        yield _row(
+            f"`check_fit`, {case}",
+            partial(ir.check_fit, model, spins),
+            partial(baselines.one_sweep, model, len(spins)),
+            20 * 20,
+        )
+        curves = partial(ir.experiments.recovery_curves, model, estimator, [len(spins)])
+        yield _row(
+            f"`recovery_curves`, {case}",
+            curves,
+            partial(baselines.one_sweep, model, len(spins)),
+            10 * 20,
+        )
+        plan = partial(ir.experiments.required_samples, model, ir.SparseIsing(), repeats=5, seed=0)
+        yield _row(f"`required_samples`, {case}", plan)
+        yield _row(f"`score`, {case}", partial(fit().score, spins))
 
 
-def bench_backends() -> Rows:
-    """The slower instruction sets, beside the fastest."""
-    model, spins = _case("wide")
-    jobs: dict[str, Job] = {
-        "sample": partial(model.sample, 5000),
-        "ChowLiu": partial(ir.ChowLiu().fit, spins),
-        "CMIT": partial(ir.CMIT().fit, spins),
-        "SparseIsing": partial(ir.SparseIsing().fit, spins),
-        "infer, bp": partial(model.infer, method="bp"),
+def _theory(model: ir.IsingModel) -> Rows:
+    graph, theory, (i, j) = model.to_networkx(), ir.theory, model.edges[0].tolist()
+    far = next(iter(nx.non_neighbors(graph, i)))
+    jobs: dict[str, tuple[Job, ...]] = {
+        "girth": (partial(theory.girth, graph), partial(nx.girth, graph)),
+        "short_cycles": (
+            partial(theory.short_cycles, graph),
+            lambda: [*nx.simple_cycles(graph, 6)],
+        ),
+        "approximate_separator": (partial(theory.approximate_separator, graph, i, far, 4),),
+        "correlation_bounds": (partial(theory.correlation_bounds, model, i, j),),
+        "information_bound": (partial(theory.information_bound, model, i, far),),
+        "correlation_decay": (partial(theory.correlation_decay, model),),
+        "correlation_gap": (partial(theory.correlation_gap, model),),
+        "girth_assumptions": (partial(theory.girth_assumptions, model),),
+        "propagation_bounds": (partial(theory.propagation_bounds, model),),
+        "sample_lower_bound": (partial(theory.sample_lower_bound, len(graph), 3),),
+        "diagnose": (partial(theory.diagnose, model),),
     }
-    fastest, *others = _core.available_backends()
-    for name, job in jobs.items():
-        reference = _time(job)
-        for backend in others:
-            _core.activate_backend(backend)
-            seconds = _time(job)
-            _core.activate_backend(fastest)
-            yield Comparison(f"`{name}`, wide, {backend}", seconds, fastest, reference)
+    return (_row(f"`theory.{name}`, n = {len(graph):,}", *pair) for name, pair in jobs.items())
+
+
+def bench_theory() -> Rows:
+    for n in (10, 300, 3000):
+        yield from _theory(ferro(n, SEED))
+
+
+def _figures(case: str, model: ir.IsingModel, spins: np.ndarray) -> Rows:
+    from matplotlib.figure import Figure
+
+    def drawn(draw: Callable[..., object], *arguments: object) -> Job:
+        def job() -> None:
+            draw(*arguments, ax=(figure := Figure()).subplots())
+            figure.savefig(io.BytesIO())
+
+        return job
+
+    fit, graph, few = ir.CMIT().fit(spins), model.to_networkx(), {"n_resamples": 20}
+    by_networkx = drawn(nx.draw_networkx, graph)
+    matrix = baselines.coupling_matrix(model).toarray()
+    jobs: dict[str, tuple[Job, ...]] = {
+        "layout": (partial(ir.plot.layout, model), partial(nx.spring_layout, graph)),
+        "network": (drawn(ir.plot.network, model), by_networkx),
+        "recovery": (drawn(ir.plot.recovery, fit, model), by_networkx),
+        "couplings": (
+            drawn(ir.plot.couplings, model),
+            drawn(lambda ax: ax.figure.colorbar(ax.imshow(matrix))),
+        ),
+        "intervals": (drawn(ir.plot.intervals, ir.bootstrap(fit, spins, **few)),),
+        "stability": (drawn(ir.plot.stability, ir.case_dropping(fit, spins, **few)),),
+        "fit_check": (drawn(ir.plot.fit_check, ir.check_fit(fit, spins, n_tables=2)),),
+    }
+    return (_row(f"`plot.{name}`, {case}", *pair) for name, pair in jobs.items())
+
+
+def bench_figures() -> Rows:
+    for case in _cases("tiny", "usual"):
+        yield from _figures(*case)

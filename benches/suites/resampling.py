@@ -10,8 +10,7 @@ import numpy as np
 
 import isingrs as ir
 from harness import Comparison, best_time, format_seconds
-from isingrs.edges import edge_keys
-from isingrs.resampling.refit import values_at
+from isingrs.resampling.keys import edge_keys, values_at
 from suites.solving import beside_glmnet
 from workloads import ferro, mixed, real_table
 

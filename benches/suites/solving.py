@@ -63,15 +63,9 @@ def adelie_seconds(spins: np.ndarray, kept: int) -> float:
         return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def glmnet_seconds(table: np.ndarray) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(f"{folder}/table.csv", table, fmt="%d", delimiter=",")
-        return float(run_rscript(GLMNET, f"{folder}/table.csv"))
-
-
 def beside_glmnet(name: str) -> Comparison:
     table = np.asarray(real_table(name))
-    peer = glmnet_seconds(table)
+    peer = float(run_rscript(GLMNET, table))
     ours = best_time(lambda: ir.NodewiseLasso().fit(table))
     return Comparison(f"`NodewiseLasso` on {name}", ours, "glmnet loop", peer)
 

@@ -1,6 +1,5 @@
 """The learners that only count, beside numkong, NumPy, deeprob-kit and bnlearn."""
 
-import tempfile
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,18 +8,13 @@ from functools import partial
 import numpy as np
 
 import isingrs as ir
-from harness import Comparison, best_time, format_seconds, run_rscript
+from harness import Comparison, best_time, format_seconds, run_hiton
 from isingrs import _core
 from workloads import TABLES, ferro, real_table
 
 warnings.simplefilter("ignore", ir.ConstantColumnWarning)
 
 SEED = 41
-
-HITON = """
-table <- read.csv(commandArgs(TRUE)[1], header = FALSE, colClasses = "factor")
-cat(system.time(bnlearn::si.hiton.pc(table, alpha = 1e-3))[["elapsed"]])
-"""
 
 
 def bench_packed() -> Iterator[Comparison]:
@@ -65,9 +59,7 @@ def bench_chow_liu() -> Iterator[Comparison]:
 
 def bench_cmit() -> Iterator[Comparison]:
     spins = ferro(1000, SEED).sample(5000, seed=SEED)
-    with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(f"{folder}/spins.csv", spins, fmt="%d", delimiter=",")
-        peer = float(run_rscript(HITON, f"{folder}/spins.csv"))
+    peer, _ = run_hiton(spins, 1e-3)
     ours = best_time(lambda: ir.CMIT().fit(spins))
     yield Comparison("`CMIT`, n = 1,000, m = 5,000", ours, "bnlearn `si.hiton.pc`", peer)
 

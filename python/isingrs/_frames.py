@@ -1,6 +1,7 @@
 """Data frames for results, from whichever library the user has."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,6 +16,4 @@ def data_frame(columns: Mapping[str, Any], backend: str | None = None) -> Any:
     library: Any = next(filter(find_spec, wanted), None)
     if library is None:
         raise ImportError(f"a table needs {' or '.join(wanted)}: pip install {wanted[0]}")
-    import narwhals as nw
-
-    return nw.from_dict(dict(columns), backend=library).to_native()
+    return import_module(library).DataFrame(dict(columns))

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from isingrs._core import sorted_edges
 from isingrs.variables import Variables
 
 if TYPE_CHECKING:
     import networkx as nx
-
-_KEY_SHIFTS = np.array([32, 0])
 
 
 def edge_array(edges: Any, variables: Variables) -> NDArray[np.int64]:
@@ -31,28 +30,6 @@ def edge_array(edges: Any, variables: Variables) -> NDArray[np.int64]:
     if indices.shape[1] != 2:
         raise ValueError(f"edges must have shape (k, 2), not {indices.shape}")
     return indices
-
-
-def sorted_edges(edges: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The distinct edges, each with its lower end first, in rising order."""
-    return keyed_edges(sorted_set(edge_keys(edges)))
-
-
-def edge_keys(edges: NDArray[np.int64]) -> NDArray[np.int64]:
-    """One number for each edge. Sorted edges have rising keys."""
-    first, second = edges[:, 0], edges[:, 1]
-    return np.minimum(first, second) << 32 | np.maximum(first, second)
-
-
-def sorted_set(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    """As ``np.unique``, whose hash table is several times slower than sorting."""
-    keys, is_new = np.sort(keys), np.ones(len(keys), bool)
-    is_new[1:] = keys[1:] != keys[:-1]
-    return keys[is_new]
-
-
-def keyed_edges(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    return keys[:, None] >> _KEY_SHIFTS & 0xFFFFFFFF
 
 
 def read_edges(graph: Any, variables: Variables) -> NDArray[np.int64]:
@@ -78,13 +55,15 @@ def graph_edges(graph: "nx.Graph") -> tuple[Variables, NDArray[np.int64]]:
     count = len(graph)
     if not count:
         raise ValueError("the graph has no nodes")
-    ends = chain.from_iterable(graph.edges)
-    if all(index in graph for index in range(count)):
+    neighbours = dict(graph.adjacency())
+    ends = chain(neighbours, chain.from_iterable(neighbours.values()))
+    if all(map(neighbours.__contains__, range(count))):
         variables = Variables(count)
     else:
         variables = Variables.named(count, graph)
         ends = map(variables.index, ends)  # type: ignore[assignment]
-    edges = np.fromiter(ends, np.int64).reshape(-1, 2)
+    indices, degrees = np.fromiter(ends, np.int64), list(map(len, neighbours.values()))
+    edges = np.stack([indices[:count].repeat(degrees), indices[count:]], axis=1)
     _refuse_loops(edges, variables)
     return variables, sorted_edges(edges)
 
@@ -102,16 +81,17 @@ def to_graph(
 ) -> "nx.Graph":
     import networkx as nx
 
-    labels, graph = variables.labels, nx.Graph()
-    if fields is None:
-        graph.add_nodes_from(labels)
-    else:
-        graph.add_nodes_from(zip(labels, ({"field": h} for h in fields.tolist()), strict=True))
-    ends = [map(labels.__getitem__, end) for end in edges.T.tolist()]
-    if couplings is None:
-        graph.add_edges_from(zip(*ends, strict=True))
-    else:
-        graph.add_weighted_edges_from(zip(*ends, couplings.tolist(), strict=True))
+    labels, graph = list(variables.labels), nx.Graph()
+    graph.add_nodes_from(labels)
+    if fields is not None:
+        for (_, attributes), field in zip(graph.nodes(data=True), fields.tolist(), strict=True):
+            attributes["field"] = field
+    # Filling the graph's own dictionaries takes half the time of `add_edges_from`.
+    neighbours, (first, second) = [own for _, own in graph.adjacency()], edges.T.tolist()
+    weights = [None] * len(first) if couplings is None else couplings.tolist()
+    for i, j, weight in zip(first, second, weights, strict=True):
+        attributes = {} if weight is None else {"weight": weight}
+        neighbours[i][labels[j]] = neighbours[j][labels[i]] = attributes
     return graph
 
 

@@ -1,5 +1,6 @@
 """Random and regular graphs on the nodes 0 to n - 1, as networkx graphs."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,7 @@ from isingrs._parameters import (
     native_seed,
 )
 from isingrs._runner import running
-from isingrs.edges import sorted_edges, to_graph
+from isingrs.edges import to_graph
 from isingrs.variables import Variables
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def small_world(n: int, mean_degree: float = 3.0, seed: Seed = None) -> "nx.Grap
     """A ring, which gives each node two edges, with Erdős-Rényi shortcuts for the rest."""
     n = check_integer("n", n, 3, _MAX_SIZE)
     shortcuts = _random_pairs(n, check_number("mean_degree", mean_degree, 2, n + 1) - 2, seed)
-    ring = np.stack([np.arange(n), np.roll(np.arange(n), -1)], axis=1)
+    ring = np.add.outer(np.arange(n), (0, 1)) % n
     return _graph(n, np.concatenate([ring, shortcuts]))
 
 
@@ -52,12 +53,12 @@ def lattice(shape: int | tuple[int, ...], *, periodic: bool = False) -> "nx.Grap
     """A grid, numbered row by row. An integer ``shape`` is the side of a square."""
     sides = shape if isinstance(shape, tuple | list) else (shape, shape)
     sides = tuple(check_integer("a side of the lattice", side, 1) for side in sides)
-    n = check_integer("the number of nodes", np.prod(sides, dtype=float), 1, _MAX_SIZE)
+    n = check_integer("the number of nodes", math.prod(sides), 1, _MAX_SIZE)
     nodes, pairs = np.arange(n).reshape(sides), [np.empty((0, 2), dtype=np.int64)]
     for axis, side in enumerate(sides):
-        steps = np.stack([nodes, np.roll(nodes, -1, axis)], axis=-1)
         kept = side if check_flag("periodic", periodic) and side > 2 else side - 1
-        pairs.append(steps.take(range(kept), axis).reshape(-1, 2))
+        steps = np.add.outer(np.arange(kept), (0, 1))
+        pairs.append(nodes.swapaxes(axis, -1).take(steps, -1, mode="wrap").reshape(-1, 2))
     return _graph(n, np.concatenate(pairs))
 
 
@@ -79,13 +80,14 @@ def high_girth(
 
 def _random_pairs(n: int, mean_degree: float, seed: Seed) -> NDArray[np.int64]:
     mean_degree = check_number("mean_degree", mean_degree, 0, min(n - 1, 2 * _MAX_SIZE / n))
-    rng, pairs = generator(seed), n * (n - 1) // 2
-    ranks = rng.choice(pairs, rng.binomial(pairs, mean_degree / max(n - 1, 1)), replace=False)
-    # The pair (i, j) with i < j has the rank j (j - 1) / 2 + i.
-    first_ranks = np.arange(n) * np.arange(-1, n - 1) // 2
-    high = np.searchsorted(first_ranks, ranks, side="right") - 1
-    return np.stack([ranks - first_ranks[high], high], axis=1)
+    rng, total = generator(seed), n * (n - 1) // 2
+    ranks = rng.choice(total, rng.binomial(total, mean_degree / max(n - 1, 1)), replace=False)
+    # The pair (i, j) with i < j has the rank j (j - 1) / 2 + i. The root is exact below 2⁵².
+    pairs = np.empty((len(ranks), 2), np.int64)
+    pairs[:, 1] = np.sqrt(2 * ranks + 0.25) + 0.5
+    pairs[:, 0] = ranks - (pairs[:, 1] * (pairs[:, 1] - 1) >> 1)
+    return pairs
 
 
 def _graph(n: int, pairs: NDArray[np.int64]) -> "nx.Graph":
-    return to_graph(Variables(n), sorted_edges(pairs))
+    return to_graph(Variables(n), _core.sorted_edges(pairs))

@@ -1,6 +1,6 @@
 """How far a learned graph is from the true one."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeAlias
@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from isingrs.edges import edge_keys, keyed_edges, sorted_set
+from isingrs import _core
 from isingrs.variables import listing
 
 _Edge: TypeAlias = tuple[Hashable, Hashable]
@@ -78,6 +78,25 @@ def compare_graphs(learned: Any, truth: Any) -> GraphComparison:
     >>> compare_graphs([(0, 1), (2, 1)], [(0, 1), (1, 2), (2, 3)])
     <GraphComparison: 2 correct, 0 false, 1 missed; precision 1.000, recall 0.667, F1 0.800>
     """
+    labels, *edges = _in_shared_indices(learned, truth)
+    false, missed, correct = _core.edge_differences(*edges)
+    return GraphComparison(_named(false, labels), _named(missed, labels), correct)
+
+
+def _named(edges: list[list[int]], labels: Sequence[Hashable]) -> tuple[_Edge, ...]:
+    return tuple([(labels[i], labels[j]) for i, j in edges])
+
+
+def _in_shared_indices(
+    learned: Any, truth: Any
+) -> tuple[Sequence[Hashable], NDArray[np.int64], NDArray[np.int64]]:
+    """The variables of both graphs, and the edges of each as indices into them."""
+    if (
+        hasattr(learned, "_variables")
+        and hasattr(truth, "_variables")
+        and (labels := truth._variables.labels) == learned._variables.labels
+    ):
+        return labels, _own_edges(learned), _own_edges(truth)
     (learned_nodes, found), (true_nodes, true) = _nodes_and_ends(learned), _nodes_and_ends(truth)
     # Graphs built from edge lists lack their isolated nodes, so one may be part of the other.
     only_learned, only_true = learned_nodes.keys() - true_nodes, true_nodes.keys() - learned_nodes
@@ -88,17 +107,12 @@ def compare_graphs(learned: Any, truth: Any) -> GraphComparison:
         )
     labels = list(dict.fromkeys(chain(true_nodes, learned_nodes, true, found)))
     index = {label: position for position, label in enumerate(labels)}
-    found_keys, true_keys = (
-        sorted_set(edge_keys(np.fromiter(map(index.__getitem__, ends), np.int64).reshape(-1, 2)))
-        for ends in (found, true)
-    )
+    first, second = (np.fromiter(map(index.__getitem__, ends), np.int64) for ends in (found, true))
+    return labels, first.reshape(-1, 2), second.reshape(-1, 2)
 
-    def only_in(keys: NDArray[np.int64], others: NDArray[np.int64]) -> tuple[_Edge, ...]:
-        pairs = keyed_edges(np.setdiff1d(keys, others, assume_unique=True))
-        return tuple((labels[i], labels[j]) for i, j in pairs.tolist())
 
-    false = only_in(found_keys, true_keys)
-    return GraphComparison(false, only_in(true_keys, found_keys), len(found_keys) - len(false))
+def _own_edges(source: Any) -> NDArray[np.int64]:
+    return source.edges_ if hasattr(source, "edges_") else source.edges
 
 
 def _nodes_and_ends(graph: Any) -> tuple[dict[Hashable, None], list[Hashable]]:
@@ -107,8 +121,9 @@ def _nodes_and_ends(graph: Any) -> tuple[dict[Hashable, None], list[Hashable]]:
         return dict.fromkeys(graph), list(chain.from_iterable(graph.edges()))
     if hasattr(graph, "_variables"):
         labels = graph._variables.labels
-        indices = graph.edges_ if hasattr(graph, "edges_") else graph.edges
-        return dict.fromkeys(labels), list(map(labels.__getitem__, indices.ravel().tolist()))
+        return dict.fromkeys(labels), list(
+            map(labels.__getitem__, _own_edges(graph).ravel().tolist())
+        )
     pairs = graph.tolist() if isinstance(graph, np.ndarray) else list(graph)
     if not all(hasattr(pair, "__len__") and len(pair) == 2 for pair in pairs):
         raise ValueError("expected a graph, a model, a fitted estimator or pairs of variables")

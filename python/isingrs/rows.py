@@ -30,16 +30,11 @@ def reweighted(
 
 
 def repeated(
-    samples: PackedSamples, counts: NDArray[np.integer], n_jobs: int | None
+    samples: PackedSamples, counts: NDArray[np.int64], n_jobs: int | None
 ) -> PackedSamples:
-    """Each row ``counts`` times, whatever its weight: as copies or, if quicker, as weights."""
-    # Weights cost a pass over the bits for each of their binary digits.
-    if counts.sum() > int(counts.max()).bit_length() * len(counts):
-        return reweighted(samples, counts, n_jobs)
-    rows = np.arange(len(counts), dtype=np.uintp).repeat(counts)
+    """Each row ``counts`` times, whatever its weight."""
     with running(n_jobs, False) as runner:
-        native = samples._native.select_rows(runner, rows, weighted=False)
-    return PackedSamples._wrap(native, samples._variables)
+        return PackedSamples._wrap(samples._native.repeated(runner, counts), samples._variables)
 
 
 def bands(samples: PackedSamples) -> Iterator[tuple[slice, NDArray[np.int8]]]:

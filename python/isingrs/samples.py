@@ -145,9 +145,7 @@ class PackedSamples:
         if picked.ndim != 1 or not picked.size:
             raise ValueError("rows must pick a non-empty, one-dimensional series of rows")
         with running(self._n_jobs, self._progress) as runner:
-            return self._wrap(
-                self._native.select_rows(runner, picked, weighted=True), self._variables
-            )
+            return self._wrap(self._native.select_rows(runner, picked), self._variables)
 
     def counts(self, variables: Any) -> NDArray[np.int64]:
         """The joint type: how often each configuration occurs where all variables are seen.

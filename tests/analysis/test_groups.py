@@ -7,6 +7,7 @@ from scipy.stats import false_discovery_control
 
 import isingrs as ir
 from isingrs.resampling import compare_groups
+from isingrs.resampling.refit import Trial
 from isingrs.resampling.relabelling import Pool
 from isingrs.rows import row_counts
 
@@ -111,7 +112,7 @@ def test_relabelling_keeps_the_rows_and_the_sizes(gappy, changed, paired):
     first = gappy.copy()
     first[:100] = np.nan
     pool = Pool(ir.PackedSamples(first), ir.PackedSamples(changed), paired)
-    parts = pool.relabel(np.random.default_rng(0), 1)
+    parts = pool.relabel(Trial(None, 0, 0, 1))
     rows = [part.to_numpy().repeat(row_counts(part), axis=0).tolist() for part in parts]
     assert [len(part) for part in rows] == [500, 600]
     assert sorted(rows[0] + rows[1]) == sorted(np.nan_to_num([*first[100:], *changed]).tolist())

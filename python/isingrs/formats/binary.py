@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from isingrs import _core
 from isingrs.edges import node_sums
 from isingrs.formats.parameters import Parameters
 
@@ -13,29 +14,31 @@ _MAX_DENSE = 30_000
 
 
 def read(weights: Any, thresholds: Any) -> Parameters:
-    from scipy import sparse
-
-    if not sparse.issparse(weights):
-        weights = np.asarray(weights, dtype=float)
-    if weights.ndim != 2 or not 0 < weights.shape[0] == weights.shape[1]:
-        raise ValueError(f"weights must be a square matrix, not of shape {weights.shape}")
-    matrix = sparse.csr_array(weights, dtype=float)
-    if not np.isfinite(matrix.data).all():
+    is_sparse = hasattr(weights, "tocsr")
+    matrix = weights.tocsr().astype(float) if is_sparse else np.asarray(weights, dtype=float)
+    if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1]:
+        raise ValueError(f"weights must be a square matrix, not of shape {matrix.shape}")
+    cells = np.stack((matrix != 0).nonzero(), axis=1).astype(np.int64)
+    edges = _core.sorted_edges(cells[cells[:, 0] != cells[:, 1]])
+    upper, lower = (_entries(matrix, *ends) for ends in (edges.T, edges.T[::-1]))
+    diagonal = matrix.diagonal()
+    largest = np.abs(np.concatenate([upper, lower, diagonal])).max()
+    if not np.isfinite(largest):
         raise ValueError("weights must be finite; write 0 where there is no edge")
-    if abs(matrix - matrix.T).max() > 1e-8 * abs(matrix).max():
+    if (abs(upper - lower) > 1e-8 * largest).any():
         raise ValueError("weights must be symmetric; from one triangle W, pass W + W.T")
-    if thresholds is None:
-        thresholds = matrix.diagonal()
-    elif matrix.diagonal().any():
+    if thresholds is not None and diagonal.any():
         raise ValueError("give the thresholds on the diagonal or as an argument, not both")
-    thresholds = np.asarray(thresholds, dtype=float).ravel()
-    if len(thresholds) != matrix.shape[0]:
-        raise ValueError(f"there are {len(thresholds)} thresholds for {matrix.shape[0]} variables")
-    upper = sparse.triu(matrix + matrix.T, 1, "csr").sorted_indices().tocoo()
-    edges, couplings = np.stack([upper.row, upper.col], axis=1).astype(np.int64), upper.data / 8
-    return Parameters(
-        edges, couplings, thresholds / 2 + node_sums(edges, couplings, len(thresholds))
-    )
+    thresholds = np.asarray(diagonal if thresholds is None else thresholds, dtype=float).ravel()
+    if len(thresholds) != len(diagonal):
+        raise ValueError(f"there are {len(thresholds)} thresholds for {len(diagonal)} variables")
+    couplings = (upper + lower) / 8
+    return Parameters(edges, couplings, thresholds / 2 + node_sums(edges, couplings, len(diagonal)))
+
+
+def _entries(matrix: Any, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Any:
+    # SciPy gives a sparse result for no indices, and a matrix of one row for its older classes.
+    return np.asarray(matrix[rows, columns]).ravel() if len(rows) else np.empty(0)
 
 
 def write(parameters: Parameters, *, dense: bool) -> tuple[Any, NDArray[np.float64]]:

@@ -109,14 +109,15 @@ def write(path: PathLike, parameters: Parameters) -> None:
     if max(np.abs(singles).max(), np.abs(couplings).max(initial=0)) > _MAX_LOG:
         raise ValueError(f"a UAI file holds e^J and e^h, so it cannot hold sizes above {_MAX_LOG}")
     sections = [
-        ("1 %d\n", np.arange(count)[:, None]),
-        ("2 %d %d\n", edges),
-        ("\n2\n%r %r\n", np.exp(singles)),
-        ("\n4\n%r %r %r %r\n", np.exp(np.outer(couplings, _SIGNS[:, 0]))),
+        ("1 {0}\n", np.arange(count)[:, None]),
+        ("2 {0} {1}\n", edges),
+        ("\n2\n{0} {1}\n", np.exp(singles)),
+        ("\n4\n{0} {1} {1} {0}\n", np.exp(np.outer(couplings, [1, -1]))),
     ]
     with replacing(path) as file:
         file.write(f"MARKOV\n{count}\n{' '.join('2' * count)}\n{count + len(edges)}\n".encode())
         for pattern, rows in sections:
             for start in range(0, len(rows), _FACTORS_AT_ONCE):
-                part = rows[start : start + _FACTORS_AT_ONCE]
-                file.write((pattern * len(part) % tuple(part.ravel().tolist())).encode())
+                columns = rows[start : start + _FACTORS_AT_ONCE].T.tolist()
+                words = (map(repr, column) for column in columns)
+                file.write("".join(map(pattern.format, *words)).encode())

@@ -90,15 +90,16 @@ class ModelBase:
     ) -> Self:
         """The model whose J and h are these edge and node attributes. An absent h is zero."""
         variables, edges = graph_edges(graph)
-        labels = variables.labels
-        couplings = [graph[labels[i]][labels[j]].get(coupling) for i, j in edges.tolist()]
+        labels, neighbours = variables.labels, dict(graph.adjacency())
+        pairs = zip(*edges.T.tolist(), strict=True)
+        couplings = [neighbours[labels[i]][labels[j]].get(coupling) for i, j in pairs]
         if None in couplings:
             ends = variables.describe(edges[couplings.index(None)])
             raise ValueError(
                 f"edge ({ends}) has no attribute {coupling!r}; name the one that holds J with "
                 "coupling=, or draw couplings with IsingModel.random"
             )
-        fields = [graph.nodes[label].get(field, 0.0) for label in labels]
+        fields = list(map(dict(graph.nodes(data=field, default=0.0)).__getitem__, labels))
         return cls(edges, couplings, fields, variables.names)
 
     def to_networkx(self) -> "nx.Graph":

@@ -26,8 +26,9 @@ class Summary(ModelBase):
         >>> IsingModel([(0, 1), (1, 2)], [0.5, -0.25], [0, 0, 0]).strength()
         array([0.5 , 0.75, 0.25])
         """
-        weights = read_coding(coding).scale * self.couplings
-        return node_sums(self.edges, abs(weights), self.n_variables)
+        return (
+            node_sums(self.edges, abs(self.couplings), self.n_variables) * read_coding(coding).scale
+        )
 
     def expected_influence(self, *, coding: str = "spin") -> NDArray[np.float64]:
         """Each variable's sum of signed couplings, or of 0/1 weights if ``coding="binary"``.

@@ -106,8 +106,8 @@ def _binarized(group: Group, threshold: float) -> Iterator[Group]:
         cells = group[:, span]
         above = cells > threshold
         if cells.dtype.kind == "f" and not np.isfinite(cells).all():
-            if (infinite := np.isinf(cells).any(axis=0)).any():
-                raise _infinite(int(infinite.argmax()))
+            if (infinite := np.flatnonzero(np.isinf(cells).any(axis=0))).size:
+                raise _infinite(int(infinite[0]))
             above = np.where(np.isnan(cells), np.float32("nan"), above)
         yield above
 

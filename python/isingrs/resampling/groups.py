@@ -13,9 +13,9 @@ from isingrs._notebook import edge_card
 from isingrs._parameters import Seed, check_choice, check_flag, check_integer
 from isingrs._runner import Progress
 from isingrs.coding import SPIN, edge_columns, read_coding
-from isingrs.edges import edge_keys, keyed_edges, sorted_set
 from isingrs.model import IsingModel
-from isingrs.resampling.refit import Refitter, Trial, values_at
+from isingrs.resampling.keys import edge_keys, keyed_edges, sorted_set, values_at
+from isingrs.resampling.refit import Refitter, Trial
 from isingrs.resampling.relabelling import Pool
 from isingrs.samples import read_as_fitted
 
@@ -188,7 +188,7 @@ def _permute(
     pool: Pool, keys: NDArray[np.int64], observed: NDArray[np.float64], trial: Trial
 ) -> _Outcome:
     """``keys`` are the tested edges, in the rising order of their ``observed`` differences."""
-    a, b = map(trial.fit, pool.relabel(trial.rng, trial.n_jobs))
+    a, b = map(trial.fit, pool.relabel(trial))
     found = sorted_set(np.concatenate([a.keys, b.keys]))
     gaps = abs(values_at(a.keys, a.couplings, found) - values_at(b.keys, b.couplings, found))
     tested = values_at(found, gaps, keys)

@@ -12,9 +12,9 @@ from scipy import sparse
 from isingrs._notebook import edge_card
 from isingrs._parameters import check_choice, check_number
 from isingrs.coding import SPIN, edge_columns, node_column, read_coding
-from isingrs.edges import edge_keys, keyed_edges, sorted_set
 from isingrs.model import IsingModel
-from isingrs.resampling.refit import Network, network, values_at
+from isingrs.resampling.keys import edge_keys, keyed_edges, sorted_set, values_at
+from isingrs.resampling.refit import Network, network
 from isingrs.samples import PackedSamples
 
 QUANTITIES = ("couplings", "fields", "strength", "expected_influence")

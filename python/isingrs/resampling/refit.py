@@ -1,8 +1,7 @@
 """Fitting one estimator many times, with results that depend on the seed alone."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from isingrs._parameters import Seed, generator
 from isingrs._runner import Progress
 from isingrs._tasks import run_tasks
-from isingrs.edges import edge_keys
 from isingrs.estimators.base import IsingEstimator
 from isingrs.model import IsingModel
+from isingrs.resampling.keys import edge_keys
 from isingrs.samples import PackedSamples
 
 _Result = TypeVar("_Result")
@@ -28,23 +27,26 @@ class Network(NamedTuple):
     constant: list[int]
 
 
-def values_at(keys: NDArray[np.int64], values: Any, wanted: NDArray[np.int64]) -> Any:
-    """The values of the ``wanted`` edges; zero for those that the rising ``keys`` lack."""
-    places = keys.searchsorted(wanted)
-    return np.where(np.append(keys, -1)[places] == wanted, np.append(values, 0.0)[places], 0.0)
-
-
-@dataclass(frozen=True)
 class Trial:
     """What one resample has to work with: its number, its random stream and its threads."""
 
-    estimator: IsingEstimator
-    index: int
-    rng: "np.random.Generator"
-    n_jobs: int | None
+    def __init__(
+        self, estimator: IsingEstimator, seed: int, index: int, n_jobs: int | None
+    ) -> None:
+        self._estimator, self.seed, self.index, self.n_jobs = (
+            estimator,
+            (seed, index),
+            index,
+            n_jobs,
+        )
+
+    @cached_property
+    def rng(self) -> "np.random.Generator":
+        """Made on demand, since that takes as long as a small fit."""
+        return np.random.default_rng(self.seed)
 
     def fit(self, samples: PackedSamples) -> Network:
-        estimator = _seeded(self.estimator, self.rng)
+        estimator = _seeded(self._estimator, lambda: self.rng)
         estimator.n_jobs, estimator.progress = self.n_jobs, False
         return network(estimator._learn(samples).model_, samples)
 
@@ -69,7 +71,7 @@ class Refitter:
         self._estimator = estimator._unfitted_copy()
         self._estimator.n_jobs, self._estimator.progress = self.n_jobs, self.progress
         if hasattr(estimator, "fit_parameters"):
-            vars(self._estimator)["fit_parameters"] = True
+            self._estimator.set_params(fit_parameters=True)
 
     def read(self, X: Any, sample_weight: ArrayLike | None = None) -> PackedSamples:
         return PackedSamples(
@@ -82,7 +84,7 @@ class Refitter:
 
     def fit(self, samples: PackedSamples) -> IsingModel:
         """The fit of the data themselves, with its usual warnings."""
-        return _seeded(self._estimator, self.rng).fit(samples).model_
+        return _seeded(self._estimator, lambda: self.rng).fit(samples).model_
 
     def repeat(self, job: Callable[[Trial], _Result], count: int, stage: str) -> Iterator[_Result]:
         task = partial(_run, job, self._estimator, int(self.rng.integers(2**63)))
@@ -96,12 +98,12 @@ def _run(
     index: int,
     n_jobs: int | None,
 ) -> _Result:
-    return job(Trial(estimator, index, np.random.default_rng([seed, index]), n_jobs))
+    return job(Trial(estimator, seed, index, n_jobs))
 
 
-def _seeded(estimator: IsingEstimator, rng: "np.random.Generator") -> IsingEstimator:
+def _seeded(estimator: IsingEstimator, rng: Callable[[], "np.random.Generator"]) -> IsingEstimator:
     """A copy whose own randomness, unless it has a fixed seed, comes from ``rng``."""
     seeded = estimator._unfitted_copy()
     if not isinstance(getattr(seeded, "random_state", 0), int | np.integer):
-        vars(seeded)["random_state"] = int(rng.integers(2**63))
+        seeded.set_params(random_state=int(rng().integers(2**63)))
     return seeded

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from isingrs.resampling.schemes import subset
+from isingrs.resampling.refit import Trial
+from isingrs.resampling.urn import Urn
 from isingrs.rows import (
     distinct_rows,
     has_cells,
@@ -34,7 +35,7 @@ class Pool:
         patterns = np.zeros(len(rows), dtype=np.intp)
         patterns[counts > 0] = used
         size, split = len(self._distinct), len(first)
-        self._pooled = pattern_counts(patterns, counts, size)
+        self._pooled = Urn(pattern_counts(patterns, counts, size))
         self._first = pattern_counts(patterns[:split], counts[:split], size)
         self.n_constant = len(self._distinct._native.constant())
         self._pairs = None
@@ -46,12 +47,13 @@ class Pool:
             copies = pattern_counts(kinds, both[both > 0], len(codes))
             self._pairs = (*np.divmod(codes, size), copies)
 
-    def relabel(self, rng: "np.random.Generator", n_jobs: int | None) -> list[PackedSamples]:
+    def relabel(self, trial: Trial) -> list[PackedSamples]:
         if self._pairs is None:
-            first = subset(self._pooled, self._first.sum(), rng)
+            first = self._pooled.subset(int(self._first.sum()), trial)
         else:
             leaving, joining, copies = self._pairs
-            swaps, size = rng.binomial(copies, 0.5), len(self._first)
+            swaps, size = trial.rng.binomial(copies, 0.5), len(self._first)
             moved = pattern_counts(joining, swaps, size) - pattern_counts(leaving, swaps, size)
             first = self._first + moved
-        return [repeated(self._distinct, part, n_jobs) for part in (first, self._pooled - first)]
+        parts = first, self._pooled.counts - first
+        return [repeated(self._distinct, part, trial.n_jobs) for part in parts]

@@ -5,7 +5,6 @@ from functools import partial
 from itertools import chain
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from isingrs._parameters import Seed, check_choice, check_flag, check_integer, check_number
@@ -13,12 +12,13 @@ from isingrs._runner import Progress
 from isingrs.estimators.sparse_ising import SparseIsing
 from isingrs.resampling.intervals import INTERVALS, Bootstrap
 from isingrs.resampling.refit import Network, Refitter, Trial
-from isingrs.resampling.schemes import Blocks, Halves, Rows
+from isingrs.resampling.schemes import Blocks, Rows
+from isingrs.resampling.urn import Urn
 from isingrs.rows import histogram
 from isingrs.samples import PackedSamples
 from isingrs.simulation import Simulator
 
-_Scheme: TypeAlias = Callable[[np.random.Generator, int | None], PackedSamples]
+_Scheme: TypeAlias = Callable[[Trial], PackedSamples]
 
 
 def bootstrap(
@@ -103,14 +103,15 @@ def bootstrap(
             scheme = blocks = Blocks.of(samples, block_length, halves)
             block_length = blocks.length
         else:
-            scheme = (Halves if halves else Rows)(*histogram(samples))
+            distinct, counts = histogram(samples)
+            scheme = Rows(distinct, Urn(counts), halves)
         networks = list(refitter.repeat(partial(_resample, scheme), n_resamples, "resampling"))
     settings = method, block_length, halves, level, interval
     return Bootstrap._collect(model, samples, networks, *settings)
 
 
 def _resample(scheme: _Scheme, trial: Trial) -> Network:
-    return trial.fit(scheme(trial.rng, trial.n_jobs))
+    return trial.fit(scheme(trial))
 
 
 def _simulate(simulator: Simulator, lots: list[int], trial: Trial) -> list[Network]:

@@ -6,57 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from isingrs.resampling.refit import Trial
+from isingrs.resampling.urn import Urn
 from isingrs.rows import column_spins, distinct_rows, repeated, row_counts
 from isingrs.samples import PackedSamples
 
-# Up to this mean count per distinct row, drawing row by row beats drawing pattern by pattern.
-_FEW_COPIES = 8
-_MAX_SUBSET_TOTAL = 10**9
 _PROBED_COLUMNS = 32
 
 
-def subset(counts: NDArray[np.int64], size: int, rng: "np.random.Generator") -> NDArray[np.int64]:
-    """The counts of ``size`` rows drawn without replacement."""
-    total = counts.sum()
-    if total >= _MAX_SUBSET_TOTAL:
-        raise ValueError(f"the weights sum to {total:,}; the limit here is {_MAX_SUBSET_TOTAL:,}")
-    if total <= _FEW_COPIES * len(counts):
-        return rng.multivariate_hypergeometric(counts, size, method="count")
-    return rng.multivariate_hypergeometric(counts, size)
-
-
-class Rows:
-    """Rows drawn independently, with replacement."""
-
-    def __init__(self, distinct: PackedSamples, counts: NDArray[np.int64]) -> None:
-        self._distinct, self._total = distinct, int(counts.sum())
-        self._shares = counts / self._total
-        is_flat = self._total <= _FEW_COPIES * len(counts)
-        self._patterns = np.arange(len(counts)).repeat(counts) if is_flat else None
-
-    def __call__(self, rng: "np.random.Generator", n_jobs: int | None) -> PackedSamples:
-        if self._patterns is None:
-            counts = rng.multinomial(self._total, self._shares)
-        else:
-            drawn = self._patterns[rng.integers(self._total, size=self._total)]
-            counts = np.bincount(drawn, minlength=len(self._distinct))
-        return repeated(self._distinct, counts, n_jobs)
-
-
 @dataclass(frozen=True)
-class Halves:
-    """Half of the rows, without replacement.
+class Rows:
+    """Rows drawn with replacement, or with ``halves`` half of them without.
 
     A half's estimate scatters about the whole's as the whole's does about the truth. And since no
     row repeats, tests within a half keep their null distribution.
     """
 
     distinct: PackedSamples
-    counts: NDArray[np.int64]
+    urn: Urn
+    halves: bool
 
-    def __call__(self, rng: "np.random.Generator", n_jobs: int | None) -> PackedSamples:
-        kept = subset(self.counts, max(2, self.counts.sum() // 2), rng)
-        return repeated(self.distinct, kept, n_jobs)
+    def __call__(self, trial: Trial) -> PackedSamples:
+        urn = self.urn
+        counts = (
+            urn.subset(max(2, urn.total // 2), trial)
+            if self.halves
+            else urn.with_replacement(trial)
+        )
+        return repeated(self.distinct, counts, trial.n_jobs)
 
 
 @dataclass(frozen=True)
@@ -77,8 +54,8 @@ class Blocks:
         series = patterns.repeat(row_counts(samples))
         return cls(distinct, series, length or _block_length(distinct, series), halves)
 
-    def __call__(self, rng: "np.random.Generator", n_jobs: int | None) -> PackedSamples:
-        total = len(self.series)
+    def __call__(self, trial: Trial) -> PackedSamples:
+        rng, total = trial.rng, len(self.series)
         size = max(2, total // 2) if self.halves else total
         runs = -(-size // self.length)
         while True:
@@ -91,7 +68,7 @@ class Blocks:
             drawn = self.series.take(times, mode="wrap")
             counts = np.bincount(drawn, minlength=len(self.distinct))
             # Empty rows keep their place in time, so a draw can consist of them.
-            if (samples := repeated(self.distinct, counts, n_jobs))._native.occupied() >= 2:
+            if (samples := repeated(self.distinct, counts, trial.n_jobs))._native.occupied() >= 2:
                 return samples
 
 

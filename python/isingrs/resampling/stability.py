@@ -11,10 +11,11 @@ from isingrs._frames import data_frame
 from isingrs._notebook import card
 from isingrs._parameters import Seed, check_choice, check_integer, check_number
 from isingrs._runner import Progress
-from isingrs.edges import keyed_edges, node_sums
+from isingrs.edges import node_sums
 from isingrs.model import IsingModel
-from isingrs.resampling.refit import Network, Refitter, Trial, network, values_at
-from isingrs.resampling.schemes import subset
+from isingrs.resampling.keys import keyed_edges, values_at
+from isingrs.resampling.refit import Network, Refitter, Trial, network
+from isingrs.resampling.urn import Urn
 from isingrs.rows import histogram, repeated
 from isingrs.samples import PackedSamples
 
@@ -103,7 +104,8 @@ def case_dropping(
     refitter = Refitter(estimator, seed, n_jobs, progress)
     samples = refitter.read(X, sample_weight)
     model = refitter.fit(samples)
-    job = _Drop(*histogram(samples), shares, network(model, samples))
+    (distinct, counts), full = histogram(samples), network(model, samples)
+    job = _Drop(distinct, Urn(counts), shares, full, _centralities(full))
     *correlations, turned = np.array(list(refitter.repeat(job, n_resamples, "dropping rows"))).T
     by_measure = dict(zip(MEASURES, correlations, strict=True))
     return Stability(model, np.resize(shares, n_resamples), by_measure, int(turned.sum()))
@@ -112,16 +114,17 @@ def case_dropping(
 @dataclass(frozen=True)
 class _Drop:
     distinct: PackedSamples
-    counts: NDArray[np.int64]
+    urn: Urn
     shares: list[float]
     full: Network
+    centralities: list[NDArray[np.float64]]
 
     def __call__(self, trial: Trial) -> list[float]:
         share = self.shares[trial.index % len(self.shares)]
-        kept = subset(self.counts, max(2, round((1 - share) * self.counts.sum())), trial.rng)
+        kept = self.urn.subset(max(2, round((1 - share) * self.urn.total)), trial)
         full, part = self.full, trial.fit(repeated(self.distinct, kept, trial.n_jobs))
         count = len(full.fields)
-        pairs = zip(_centralities(full), _centralities(part), strict=True)
+        pairs = zip(self.centralities, _centralities(part), strict=True)
         correlations = [_correlation(a, b, a @ b, count) for a, b in pairs]
         product = full.couplings @ values_at(part.keys, part.couplings, full.keys)
         of_pairs = _correlation(full.couplings, part.couplings, product, math.comb(count, 2))

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod convert;
+mod edges;
 mod greedy;
 mod independence;
 mod inference;
@@ -30,9 +31,11 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("solving", solving::register),
     ];
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    edges::register(module)?;
     runner::register(module)?;
     module.add_function(wrap_pyfunction!(cluster::serve, module)?)?;
     module.add_function(wrap_pyfunction!(likelihood::maximum_likelihood, module)?)?;
+    module.add_function(wrap_pyfunction!(samples::draw_counts, module)?)?;
     module.add_class::<packer::Packer>()?;
     module.add_class::<samples::Samples>()?;
     module.add_class::<model::Model>()?;

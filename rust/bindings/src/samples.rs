@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use isingrs_core::bits::{self, BitMatrix};
 use isingrs_core::simd::Block;
-use isingrs_core::{count, require};
+use isingrs_core::{count, require, rng};
 use ndarray::{Array2, ArrayView2};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -174,18 +174,27 @@ impl Samples {
         runner.run(py, cost, |_| self.0.select_columns(&columns)).map(Self)
     }
 
-    #[pyo3(signature = (runner, rows, *, weighted))]
     fn select_rows(
         &self,
         py: Python<'_>,
         runner: &Runner,
         rows: PyReadonlyArray1<usize>,
-        weighted: bool,
     ) -> PyResult<Self> {
         reserve(0, rows.len()?)?;
         let rows = rows.as_array().to_vec();
         let cost = (rows.len() + self.0.rows()) as f64 * (1.0 + self.0.variables() as f64 / 32.0);
-        runner.run(py, cost, |control| self.0.select_rows(&rows, weighted, control)).map(Self)
+        runner.run(py, cost, |control| self.0.select_rows(&rows, true, control)).map(Self)
+    }
+
+    fn repeated(
+        &self,
+        py: Python<'_>,
+        runner: &Runner,
+        counts: PyReadonlyArray1<i64>,
+    ) -> PyResult<Self> {
+        let counts: Vec<u64> = counts.as_array().iter().map(|&count| count as u64).collect();
+        let cost = counts.len() as f64 * (4.0 + self.0.variables() as f64 / 16.0);
+        runner.run(py, cost, |control| self.0.repeated(counts, control)).map(Self)
     }
 
     /// Fills an array that NumPy allocated, since NumPy asks for huge pages.
@@ -237,4 +246,20 @@ impl Samples {
         let job = |control: &_| count::mutual_information_matrix(&self.0, control);
         Ok(runner.run(py, self.all_pairs_cost(), job)?.into_pyarray(py))
     }
+}
+
+/// `seed` is that of a job, and the index of one of its streams.
+#[pyfunction]
+pub fn draw_counts<'py>(
+    py: Python<'py>,
+    urn: PyReadonlyArray1<u32>,
+    kinds: usize,
+    size: usize,
+    replace: bool,
+    seed: (u64, u64),
+) -> PyResult<Bound<'py, PyArray1<i64>>> {
+    reserve(0, urn.len()?)?;
+    let (urn, mut rng) = (urn.to_vec()?, rng::stream(seed.0, seed.1));
+    let counts = py.detach(|| bits::draw_counts(urn, kinds, size, replace, &mut rng));
+    Ok(PyArray1::from_iter(py, counts.map_err(to_exception)?.into_iter().map(|count| count as i64)))
 }

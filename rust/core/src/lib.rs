@@ -12,6 +12,7 @@ mod error;
 pub mod exact;
 pub mod graph;
 pub mod infer;
+mod lanes;
 pub mod learn;
 pub mod memory;
 mod model;

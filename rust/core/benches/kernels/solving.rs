@@ -2,7 +2,7 @@ use criterion::{Criterion, Throughput};
 use isingrs_core::bits::{BitMatrix, Samples};
 use isingrs_core::rng;
 use isingrs_core::simd::Backend;
-use isingrs_core::solve::{Gaps, Logistic, Regression, Tabulated};
+use isingrs_core::solve::{Logistic, Regression, Tabulated};
 use rand::RngExt;
 
 pub fn bench(criterion: &mut Criterion) {
@@ -11,7 +11,7 @@ pub fn bench(criterion: &mut Criterion) {
     (0..=features).for_each(|column| bits.words_mut(column).fill_with(|| rng.random()));
     let samples = Samples::new(bits, None).unwrap();
     let variables: Vec<u32> = (1..=features as u32).collect();
-    let tabulate = || Tabulated::new(&samples, 0, &variables, Gaps::Drop).unwrap().table;
+    let tabulate = || Tabulated::new(&samples, 0, &variables, &[]).unwrap().table;
     let (table, coefficients) = (tabulate(), vec![0.1; features + 1]);
 
     for backend in Backend::available() {

@@ -72,7 +72,7 @@ impl Candidate {
 
 /// All pairs that pass the cut, sorted. Fails as soon as they are too many to keep.
 pub fn dependent_pairs(samples: &Samples, cut: Cut, control: &Control) -> Result<Vec<Candidate>> {
-    let test = GTest::new(samples);
+    let test = GTest::for_pairs(samples);
     let found = Mutex::new(Vec::new());
     scan_pairs(samples, cut.screen(), control, |pairs| {
         let passed: Vec<_> = pairs.iter().filter_map(|pair| cut.admit(pair, &test)).collect();

@@ -63,6 +63,12 @@ impl GTest {
         Self { x_log_x: (0..len).map(x_log_x).collect() }
     }
 
+    /// For one test of each pair, which may be too few to repay the table.
+    pub fn for_pairs(samples: &Samples) -> Self {
+        let repays = 4.0 * (samples.variables() as f64).powi(2) > samples.total() as f64;
+        if repays { Self::new(samples) } else { Self { x_log_x: Vec::new() } }
+    }
+
     #[inline]
     pub fn statistic(&self, cells: &[u64]) -> f64 {
         if self.x_log_x.is_empty() {

@@ -1,9 +1,11 @@
 //! Undirected graphs on the nodes `0..n`.
 
 mod adjacency;
+mod edges;
 mod random;
 mod search;
 
 pub use adjacency::{Adjacency, Edge};
+pub use edges::{difference, sorted};
 pub use random::random_high_girth;
 pub use search::{CycleSearch, GrowingGraph};

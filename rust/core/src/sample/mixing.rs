@@ -170,7 +170,8 @@ fn analyse_variance(totals: [f64; STARTS], squares: f64, rows: usize) -> Finding
     let explained = ratio(between, squares - rows as f64 * mean * mean).min(1.0);
     // The tail of χ² with STARTS - 1 = 4 degrees of freedom is e^-h (1 + h) at 2h.
     let half = rows as f64 * explained / 2.0;
-    Finding { size: (1.0 - explained).sqrt().recip(), surprise: half - libm::log1p(half) }
+    let surprise = if 2.0 * half > NOTABLE { half - libm::log1p(half) } else { 0.0 };
+    Finding { size: (1.0 - explained).sqrt().recip(), surprise }
 }
 
 fn ratio(numerator: f64, denominator: f64) -> f64 {

@@ -1,4 +1,4 @@
-use super::lanes::{add_scaled, dot};
+use crate::lanes::{add_scaled, dot};
 use crate::simd::vectorized;
 
 /// The factor L of a positive definite matrix L Lᵀ. Most matrices here have a handful of rows,

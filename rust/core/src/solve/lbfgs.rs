@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::iter::zip;
 
-use super::lanes::{add_scaled, dot};
 use super::{Cholesky, Stop};
 use crate::Result;
+use crate::lanes::{add_scaled, dot};
 use crate::simd::vectorized;
 
 /// The steps that are remembered.

@@ -3,9 +3,9 @@
 use std::iter::zip;
 use std::marker::PhantomData;
 
-use super::lanes::dot;
 use super::table::Evaluation;
-use super::{Cholesky, Lanes, Loss, Penalty, Table};
+use super::{Cholesky, Loss, Penalty, Table};
+use crate::lanes::{Lanes, dot};
 use crate::simd::vectorized;
 use crate::{Control, Result};
 

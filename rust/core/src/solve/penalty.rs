@@ -4,7 +4,7 @@
 use std::iter::zip;
 
 use super::Cholesky;
-use super::lanes::{add_scaled, dot};
+use crate::lanes::{add_scaled, dot};
 use crate::simd::vectorized;
 
 /// Σ lasso_k |β_k| + ridge Σ β_k² / 2, over the features.

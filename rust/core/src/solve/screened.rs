@@ -3,10 +3,10 @@
 use std::iter::zip;
 use std::marker::PhantomData;
 
-use super::lanes::total;
 use super::masked::masked_sums;
 use super::{Loss, Regression, Tabulated};
 use crate::bits::Samples;
+use crate::lanes::total;
 use crate::{Control, Result};
 
 /// With no more variables than this, screening costs more than it saves.

@@ -3,9 +3,9 @@
 use std::iter::zip;
 use std::ops::Range;
 
+use super::Loss;
 use super::distinct::Distinct;
-use super::lanes::{add_scaled, total};
-use super::{LANES, Lanes, Loss};
+use crate::lanes::{LANES, Lanes, add_scaled, total};
 use crate::simd::vectorized;
 
 /// The distinct patterns of some features, each with the weight of either value of a target.

@@ -38,7 +38,7 @@ fn plainly(
         }
         let fill = |k: usize| if row[k].is_nan() { samples.share(k) } else { row[k].into() };
         let x: Vec<f64> = (0..size - 1).map(fill).chain([1.0]).collect();
-        let (log_odds, weight) = (lanes::dot(&x, coefficients), weight as f64);
+        let (log_odds, weight) = (crate::lanes::dot(&x, coefficients), weight as f64);
         let [loss, slope, curvature] =
             Logistic::at(log_odds, weight * (1.0 - target), weight * target);
         sums[0] += loss;

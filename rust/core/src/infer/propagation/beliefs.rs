@@ -5,10 +5,11 @@ use std::iter::zip;
 use rayon::prelude::*;
 
 use super::arithmetic::Arithmetic;
-use super::iterate::{Lanes, belief};
+use super::iterate::belief;
 use super::wiring::AcrossVariables;
 use crate::Model;
 use crate::exact::Marginals;
+use crate::lanes::Lanes;
 
 /// The terms that one thread sums at a time. Fixed, so that the sum does not depend on threads.
 const SHARE: usize = 4096;

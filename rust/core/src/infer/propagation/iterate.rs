@@ -3,34 +3,18 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::arithmetic::Arithmetic;
 use super::{Convergence, Schedule};
+use crate::lanes::{LANES, Lanes};
 use crate::simd::vectorized;
 use crate::{Result, memory};
 
-pub const LANES: usize = 8;
 /// The slots that one thread takes at a time.
 const SHARE: usize = 4096;
 /// Automatic damping starts when the residual has set no new low for this many iterations.
 const PATIENCE: usize = 20;
-
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub struct Lanes(pub [f64; LANES]);
-
-impl Lanes {
-    #[inline(always)]
-    pub fn from_fn(mut value: impl FnMut(usize) -> f64) -> Self {
-        let mut lanes = [0.0; LANES];
-        for (lane, slot) in lanes.iter_mut().enumerate() {
-            *slot = value(lane);
-        }
-        Self(lanes)
-    }
-}
 
 /// A *group* is a vector of variables, and each of its *slots* a vector of their edges. The
 /// messages that they send along those edges are stored by slot.

@@ -9,10 +9,11 @@ use ndarray::{ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
 use self::arithmetic::{Arithmetic, LogOdds, Odds, fits_odds};
-use self::iterate::{LANES, Lanes, iterate};
+use self::iterate::iterate;
 use self::wiring::{AcrossRows, AcrossVariables};
 use super::meter::Meter;
 use crate::exact::Marginals;
+use crate::lanes::{LANES, Lanes};
 use crate::{Control, Model, Result};
 
 /// How messages are updated, and when that stops.

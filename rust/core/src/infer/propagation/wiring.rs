@@ -3,8 +3,9 @@
 use std::iter::zip;
 
 use super::arithmetic::Arithmetic;
-use super::iterate::{LANES, Lanes, Wiring};
+use super::iterate::Wiring;
 use crate::graph::Adjacency;
+use crate::lanes::{LANES, Lanes};
 use crate::{Model, Result, require};
 
 /// Variables are grouped by degree. A lane with an edge too few talks to itself, neutrally.

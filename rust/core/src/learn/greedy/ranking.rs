@@ -42,7 +42,7 @@ impl Ranking<'_> {
         control: &Control,
         visit: impl Fn(&mut Vec<Ranked>) -> Result<()> + Sync,
     ) -> Result<()> {
-        let test = GTest::new(self.samples);
+        let test = GTest::for_pairs(self.samples);
         let rank = |pair: &Pair| {
             let candidate = self.cut.admit(pair, &test)?;
             let weight = match self.weight {

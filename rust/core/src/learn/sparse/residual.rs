@@ -14,8 +14,9 @@ use super::shortlist::Shortlist;
 use crate::bits::{BitMatrix, Samples, gather_bits, set_bits};
 use crate::cluster::{Task, distribute, tasks_in_flight};
 use crate::count::{Gram, PANEL};
+use crate::lanes::{LANES, Lanes};
 use crate::simd::vectorized;
-use crate::solve::{LANES, Lanes, Logistic, Regression};
+use crate::solve::{Logistic, Regression};
 use crate::{Control, Result};
 
 /// The columns that stay in the second-level cache while several panels pass over them.

@@ -11,9 +11,9 @@ use super::Target;
 use super::starts::typical_rows;
 use crate::bits::BitMatrix;
 use crate::graph::Edge;
+use crate::lanes::add_scaled;
 use crate::sample::Chains;
 use crate::simd::vectorized;
-use crate::solve::lanes::add_scaled;
 use crate::{Control, Result};
 
 const CHAINS: usize = 2048;

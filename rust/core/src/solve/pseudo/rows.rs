@@ -7,10 +7,10 @@ use std::ops::Range;
 use super::conditionals::{BLOCK, local_range};
 use crate::bits::{Samples, set_bits};
 use crate::graph::Adjacency;
+use crate::lanes::{LANES, Lanes, total};
 use crate::simd::vectorized;
 use crate::solve::distinct::{Distinct, distinct_rows};
-use crate::solve::lanes::total;
-use crate::solve::{LANES, Lanes, Logistic, Loss};
+use crate::solve::{Logistic, Loss};
 use crate::{Control, Result, memory};
 
 /// The rows whose losses are computed in one loop.

@@ -24,6 +24,15 @@ impl Lanes {
     pub const ZERO: Self = Self([0.0; LANES]);
 
     #[inline(always)]
+    pub fn from_fn(mut value: impl FnMut(usize) -> f64) -> Self {
+        let mut lanes = [0.0; LANES];
+        for (lane, slot) in lanes.iter_mut().enumerate() {
+            *slot = value(lane);
+        }
+        Self(lanes)
+    }
+
+    #[inline(always)]
     pub fn spread(byte: u8) -> Self {
         SPREAD[usize::from(byte)]
     }

@@ -1,0 +1,34 @@
+"""Drawing rows from a table that is held as distinct patterns and their counts."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isingrs import _core
+from isingrs.resampling.refit import Trial
+
+# Up to this mean count per pattern, drawing row by row beats drawing pattern by pattern.
+_FEW_COPIES = 16
+_MAX_SUBSET_TOTAL = 10**9
+
+
+class Urn:
+    """Each of its methods returns how often each pattern was drawn. A trial may draw once."""
+
+    def __init__(self, counts: NDArray[np.int64]) -> None:
+        self.counts, self.total = counts, int(counts.sum())
+        is_flat = self.total <= _FEW_COPIES * len(counts)
+        self._rows = np.arange(len(counts), dtype=np.uint32).repeat(counts) if is_flat else None
+
+    def with_replacement(self, trial: Trial) -> NDArray[np.int64]:
+        if self._rows is None:
+            return trial.rng.multinomial(self.total, self.counts / self.total)
+        return _core.draw_counts(self._rows, len(self.counts), self.total, True, trial.seed)
+
+    def subset(self, size: int, trial: Trial) -> NDArray[np.int64]:
+        if self._rows is not None:
+            return _core.draw_counts(self._rows, len(self.counts), size, False, trial.seed)
+        if self.total >= _MAX_SUBSET_TOTAL:
+            raise ValueError(
+                f"the weights sum to {self.total:,}; the limit here is {_MAX_SUBSET_TOTAL:,}"
+            )
+        return trial.rng.multivariate_hypergeometric(self.counts, size)
