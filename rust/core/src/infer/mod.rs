@@ -13,7 +13,7 @@ mod tally;
 mod walks;
 
 pub use bounds::{Truncation, marginal_bounds};
-pub use monte_carlo::annealed_chains;
+pub use monte_carlo::{annealed_chains, sweep_cost};
 pub use optimum::most_probable;
 pub use propagation::{Convergence, Schedule, beliefs_from_above};
 pub use query::{Accuracy, Inference, Method, Settings, infer, log_partition};

@@ -92,8 +92,10 @@ pub fn annealed_chains(
     control: &Control,
 ) -> Result<Chains> {
     let uniform = vec![0.0; model.variables()];
+    // On a large model, a few hundred steps must do.
+    let stride = (FIRST_STRIDE / 2.0).max((model.variables() as f64).sqrt() / 100.0);
     let Population { mut chains, log_partitions, .. } =
-        anneal(model, &uniform, count / ISLAND, FIRST_STRIDE / 2.0, seed, Meter::shown(control))?;
+        anneal(model, &uniform, count / ISLAND, stride, seed, Meter::shown(control))?;
     let parents: Vec<usize> = systematic(&combine(&log_partitions).2, 0.5).collect();
     let mut spins = chains.spins()?;
     for variable in 0..model.variables() {

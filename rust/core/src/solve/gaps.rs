@@ -27,13 +27,16 @@ pub fn required_features(
     features: &[u32],
     slopes: &[f64],
 ) -> Vec<u32> {
-    let own = target as usize;
-    if samples.seen().is_none()
-        || suffices(samples, &complete_rows(samples, Some(target), features), own, features.len())
-    {
+    if can_require_all(samples, target, features) {
         return features.to_vec();
     }
     harmful_features(samples, target, zip(features.iter().copied(), slopes.iter().copied()))
+}
+
+/// Whether the rows that have all features are enough.
+pub fn can_require_all(samples: &Samples, target: u32, features: &[u32]) -> bool {
+    let complete = || complete_rows(samples, Some(target), features);
+    samples.seen().is_none() || suffices(samples, &complete(), target as usize, features.len())
 }
 
 /// Among features with these slopes, those that must not be filled.

@@ -26,7 +26,9 @@ mod tests;
 pub use cholesky::Cholesky;
 pub use coding::Coding;
 pub use fourfold::{Association, towards_independence};
-pub use gaps::{complete_if_ample, harmful_features, required_features, requiring};
+pub use gaps::{
+    can_require_all, complete_if_ample, harmful_features, required_features, requiring,
+};
 pub use loss::{Exponential, Logistic, Loss};
 pub use newton::{Regression, Stop};
 pub use penalty::Penalty;

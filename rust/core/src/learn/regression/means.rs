@@ -24,9 +24,11 @@ const EFFORT: Effort = Effort { tolerance: 1e-2, max_steps: 240 };
 const GOAL: f64 = 0.02;
 /// Annealed chains can show no smaller error than this.
 const ANNEALING_NOISE: f64 = 0.1;
-/// The nanoseconds on one thread after which no further round of sampling starts.
+/// The nanoseconds on one thread after which no further round of sampling starts. More are allowed
+/// for each row and parameter, as the fit itself took longer.
 const BUDGET: f64 = 1e9;
-const MOST_ROUNDS: usize = 5;
+const BUDGET_PER_PRODUCT: f64 = 3.0;
+const MOST_ROUNDS: usize = 6;
 
 /// Moves `fit` to the maximum of the likelihood, or towards it, if its means are further from the
 /// data's than chance and `slack` standard deviations.
@@ -112,6 +114,7 @@ fn approach(
         return Ok(None);
     }
     let (mut best, mut least) = (None, distance(&moments, GOAL));
+    let budget = BUDGET + BUDGET_PER_PRODUCT * target.rows * start.len() as f64;
     for sweeps in (0..MOST_ROUNDS).map(|round| FIRST_ROUND << round) {
         descent.descend(sweeps)?;
         let reached = distance(&descent.measure(sweeps / 2)?, GOAL);
@@ -120,7 +123,7 @@ fn approach(
         } else {
             descent.share /= 2.0;
         }
-        if least <= 1.0 || 2.0 * sweeps as f64 * descent.sweep_cost() > BUDGET {
+        if least <= 1.0 || 2.0 * sweeps as f64 * descent.sweep_cost() > budget {
             break;
         }
     }

@@ -68,7 +68,7 @@ pub fn sparse_ising(
     let copies: Vec<_> = links.iter().map(|&(_, association)| association).collect();
     let dependent = marginal::strongest_pairs(samples, &active, &barred, cautious, control)?;
     let mut search = Search::new(samples, &active, &barred, required);
-    search.plant(dependent.iter().copied());
+    search.plant(dependent.iter().map(|&(edge, _)| edge));
     let mut prior = Prior::cut(cautious);
     search.settle(&prior, control)?;
     for epoch in 0..MAX_EPOCHS {

@@ -8,7 +8,7 @@ use super::RIDGE;
 use crate::bits::Samples;
 use crate::solve::{
     Association, Cholesky, Logistic, Penalty, Pooling, Regression, Tabulated, Tally,
-    required_features,
+    can_require_all, required_features,
 };
 use crate::{Control, Result};
 
@@ -71,10 +71,8 @@ impl Neighbourhood {
         }
     }
 
-    /// `slope` is a guess, and `share` the neighbour's mean.
-    pub fn add(&mut self, neighbour: u32, slope: f64, share: f64) {
-        self.coefficients[self.neighbours.len()] -= slope * share;
-        self.coefficients.insert(self.neighbours.len(), slope);
+    pub fn add(&mut self, neighbour: u32) {
+        self.coefficients.insert(self.neighbours.len(), 0.0);
         self.neighbours.push(neighbour);
     }
 
@@ -97,6 +95,13 @@ impl Neighbourhood {
         partners: &[u32],
         control: &Control,
     ) -> Result<Vec<View>> {
+        if self.coefficients.contains(&0.0) && !can_require_all(samples, target, &self.neighbours) {
+            // A first fit shows whether the gaps of a new neighbour may be filled.
+            let table = self.tabulate(samples, target)?.table;
+            let mut regression = Regression::<Logistic>::new(&table, &self.coefficients);
+            regression.minimise(PENALTY, TOLERANCE_WITHOUT, control)?;
+            self.coefficients.copy_from_slice(regression.coefficients());
+        }
         let tabulated = self.tabulate(samples, target)?;
         let mut regression = Regression::<Logistic>::new(&tabulated.table, &self.coefficients);
         let objective = regression.minimise(PENALTY, TOLERANCE, control)?.objective;

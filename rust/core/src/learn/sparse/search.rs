@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::Verdict;
 use super::exams::{Exam, examine};
-use super::marginal::Link;
 use super::neighbourhood::{Neighbourhood, View};
 use super::prior::{Prior, probability};
 use super::residual::{Target, nominations};
@@ -83,12 +82,11 @@ impl<'a> Search<'a> {
     }
 
     /// Nominates these pairs, and adds each in turn that closes no cycle.
-    pub fn plant(&mut self, links: impl Iterator<Item = Link>) {
+    pub fn plant(&mut self, edges: impl Iterator<Item = Edge>) {
         let mut trees = UnionFind::new(self.nodes.len());
         self.pairs.iter().for_each(|pair| _ = trees.union(pair.edge[0], pair.edge[1]));
-        for (edge, association) in links {
+        for edge in edges {
             let pair = self.nominate(edge);
-            self.pairs[pair].association = association;
             if trees.union(edge[0], edge[1]) {
                 self.set(pair, Status::Edge);
             }
@@ -203,7 +201,7 @@ impl<'a> Search<'a> {
 
     /// Makes a candidate an edge, or an edge a candidate.
     fn set(&mut self, pair: usize, status: Status) {
-        let Pair { edge: [i, j], additions, association, .. } = self.pairs[pair];
+        let Pair { edge: [i, j], additions, .. } = self.pairs[pair];
         self.pairs[pair].status = status;
         self.pairs[pair].additions = additions + u8::from(status == Status::Edge);
         for (own, other) in [(i, j), (j, i)] {
@@ -211,7 +209,7 @@ impl<'a> Search<'a> {
             (node.tested, node.scanned) = (0, false);
             match status {
                 Status::Candidate => node.fitted.remove(other),
-                _ => node.fitted.add(other, association.slope, self.samples.share(other as usize)),
+                _ => node.fitted.add(other),
             }
         }
     }
