@@ -99,3 +99,19 @@ def test_a_start_that_loses_a_minor_mode_claims_no_convergence(data_folder, seed
     result, exact = model.infer(method="monte_carlo", effort=0.01, seed=seed), model.infer()
     errors = abs(result.marginals - exact.marginals)
     assert not result.converged or np.all(errors < 5 * result.standard_errors + 0.01)
+
+
+@pytest.mark.filterwarnings("ignore:Monte Carlo did not reach")
+def test_auto_sums_out_trees_that_no_chain_could_flip():
+    """A clique, of which three members have eight near-copies each, and those one more."""
+    rng, clique = np.random.default_rng(0), list(zip(*np.triu_indices(18, 1), strict=True))
+    trees = [(k % 3, 18 + k) for k in range(24)] + [(18 + k, 42 + k) for k in range(24)]
+    couplings = np.r_[rng.uniform(-0.4, 0.4, len(clique)), rng.choice([-3.0, 3.0], 48)]
+    edges = rng.permutation(66)[np.array(clique + trees)]
+    model = ir.IsingModel(edges, couplings, rng.uniform(-0.2, 0.2, 66))
+    exact, found = model.infer(method="exact"), model.infer(tolerance=0.01, effort=1e-5)
+    assert found.method == "monte_carlo"
+    assert np.abs((found.marginals - exact.marginals) / found.standard_errors).max() < 5
+    assert np.abs(found.edge_marginals - exact.edge_marginals).max() < 0.08
+    assert abs(found.log_partition - exact.log_partition) < 5 * found.log_partition_error < 0.5
+    assert abs(found.entropy - exact.entropy) < 5 * found.entropy_error

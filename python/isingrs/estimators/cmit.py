@@ -34,7 +34,7 @@ class CMIT(IsingEstimator):
         "local" draws S from the pair's neighbours. "exhaustive" tries all sets, takes time of
         order n⁴, and returns some of the edges that "local" does.
     fit_parameters : bool
-        Whether to fit ``model_`` on the graph, by pseudo-likelihood.
+        Whether to fit ``model_`` on the graph.
     time_budget : float
         An exhaustive search that is estimated to take more seconds than this is refused.
     binarize, n_jobs, progress

@@ -27,7 +27,7 @@ class CorrelationThreshold(IsingEstimator):
         The least and greatest size of a coupling, from which the threshold follows. With neither
         argument, the range is estimated from the edges of the Chow-Liu forest.
     fit_parameters : bool
-        Whether to fit ``model_`` on the graph, by pseudo-likelihood.
+        Whether to fit ``model_`` on the graph.
     alpha : float
         With an estimated range, pairs must also be significant, with this chance of any edge
         between independent variables.

@@ -21,7 +21,8 @@ class MaximumLikelihood(IsingEstimator):
     Parameters
     ----------
     graph : networkx graph, fitted estimator, IsingModel or sequence of pairs, optional
-        The edges to fit; by default, all pairs. Those at a constant column are left out.
+        The edges to fit; by default, all pairs. Those at a constant column are left out. By
+        default, Monte Carlo joins a copy of a column to that column alone.
     method : {"auto", "exact", "monte_carlo"}
         "auto" is exact where exact inference is quick, as on complete graphs of up to about 23
         variables. Monte Carlo stops once the model is within the data's sampling error.
@@ -47,8 +48,8 @@ class MaximumLikelihood(IsingEstimator):
     n_iter_ : int
         The solver's steps, or the rounds of Monte Carlo.
     converged_ : bool
-        Whether the moments match. For Monte Carlo, fresh samples whose mixing is verified must
-        confirm that. If not, the fit also warns.
+        Whether the moments match. For Monte Carlo, freshly annealed chains must confirm that.
+        If not, the fit also warns.
 
     Examples
     --------

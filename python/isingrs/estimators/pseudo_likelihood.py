@@ -24,7 +24,8 @@ class PseudoLikelihood(IsingEstimator):
     Parameters
     ----------
     graph : networkx graph, fitted estimator, IsingModel or sequence of pairs, optional
-        The edges to fit; by default, all pairs. Those at a constant column are left out.
+        The edges to fit; by default, all pairs. Those at a constant column are left out. By
+        default, and with ``l2="auto"``, a copy of a column is joined to that column alone.
     l2 : float or "auto"
         The ridge, which acts as a normal prior on J with variance ``1 / l2``. "auto" takes the
         value under which the data are most probable. Zero still gives finite parameters.
@@ -46,8 +47,8 @@ class PseudoLikelihood(IsingEstimator):
     converged_ : bool
         Whether it reached its tolerance. If not, the fit also warns.
     corrected_ : bool
-        Whether the optimum put its probability on states far from all data, as it can with many
-        rare events, and was moved a little to undo that. Only with ``l2="auto"``.
+        Whether the optimum's means were far from the data's, as they can be with many rare events,
+        so that it was moved towards the maximum of the likelihood. Only with ``l2="auto"``.
 
     Examples
     --------

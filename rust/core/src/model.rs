@@ -97,6 +97,11 @@ impl Model {
         Self { edges, couplings, fields, graph }
     }
 
+    pub(crate) fn with_fields(self, fields: Vec<f64>) -> Self {
+        assert_eq!(fields.len(), self.variables());
+        Self { fields, ..self }
+    }
+
     /// Fixes the variables whose `evidence` is -1 or +1; those at 0 stay free.
     pub fn condition(&self, evidence: &[i8]) -> Result<Conditioned> {
         require!(evidence.len() == self.variables(), "evidence needs one entry per variable");

@@ -2,6 +2,7 @@
 
 mod annealing;
 mod bounds;
+mod leaves;
 mod meter;
 mod monte_carlo;
 mod optimum;

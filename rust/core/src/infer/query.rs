@@ -3,6 +3,7 @@
 use std::iter::zip;
 
 use super::bounds::Certificate;
+use super::leaves::Pruned;
 use super::meter::Meter;
 use super::monte_carlo;
 use super::propagation::{Convergence, Schedule, propagate};
@@ -144,12 +145,14 @@ pub(super) fn solve(
         };
         return Ok(Inference { marginals, log_partition, accuracy: Accuracy::Exact });
     }
-    let beliefs = match settings.method {
-        Some(Method::BeliefPropagation) => Some(bethe(model, None, settings, meter)?),
-        None => proved_beliefs(model, need, settings, meter)?,
-        Some(_) => None,
-    };
-    beliefs.map_or_else(|| monte_carlo::estimate(model, need, settings, meter), Ok)
+    match settings.method {
+        Some(Method::BeliefPropagation) => bethe(model, None, settings, meter),
+        Some(_) => monte_carlo::estimate(model, need, settings, meter),
+        None => proved_beliefs(model, need, settings, meter)?.map(Ok).unwrap_or_else(|| {
+            let pruned = Pruned::new(model);
+            Ok(pruned.restore(monte_carlo::estimate(&pruned.core, need, settings, meter)?))
+        }),
+    }
 }
 
 fn bethe(
