@@ -77,3 +77,11 @@ def test_integer_nodes_are_their_own_indices():
 def test_a_graph_without_couplings_is_refused():
     with pytest.raises(ValueError, match="no attribute 'weight'"):
         ir.IsingModel.from_networkx(nx.path_graph(3))
+
+
+def test_the_offset_counts_in_equality_and_survives_pickling():
+    bqm = ir.IsingModel([(0, 1)], [0.5], [0, 0]).to_dimod()
+    plain = ir.IsingModel.from_dimod(bqm)
+    bqm.offset = 2.0
+    shifted = ir.IsingModel.from_dimod(bqm)
+    assert plain != shifted == pickle.loads(pickle.dumps(shifted))

@@ -26,9 +26,8 @@ class Coding:
 
     def table(self, columns: dict[str, Any], backend: str | None) -> Any:
         rows = len(next(iter(columns.values())))
-        return data_frame(
-            columns | {"coding": self.description if rows else np.empty(0, str)}, backend
-        )
+        coding = self.description if rows else np.empty(0, str)
+        return data_frame(columns | {"coding": coding}, backend)
 
 
 SPIN = Coding("spin (-1/+1)", "coupling", "field", 1.0)

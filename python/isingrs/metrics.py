@@ -121,9 +121,8 @@ def _nodes_and_ends(graph: Any) -> tuple[dict[Hashable, None], list[Hashable]]:
         return dict.fromkeys(graph), list(chain.from_iterable(graph.edges()))
     if hasattr(graph, "_variables"):
         labels = graph._variables.labels
-        return dict.fromkeys(labels), list(
-            map(labels.__getitem__, _own_edges(graph).ravel().tolist())
-        )
+        ends = _own_edges(graph).ravel().tolist()
+        return dict.fromkeys(labels), list(map(labels.__getitem__, ends))
     pairs = graph.tolist() if isinstance(graph, np.ndarray) else list(graph)
     if not all(hasattr(pair, "__len__") and len(pair) == 2 for pair in pairs):
         raise ValueError("expected a graph, a model, a fitted estimator or pairs of variables")

@@ -76,11 +76,15 @@ def test_a_hidden_cause_leaves_samples_as_active_as_the_data(estimator):
     assert shuffled.model_.couplings == pytest.approx(fit.model_.couplings, abs=1e-3)
 
 
-def test_wells_that_no_chain_leaves_get_the_datas_shares():
-    rng = np.random.default_rng(0)
-    X = (rng.random((2000, 1)) < 0.3) ^ (rng.random((2000, 40)) < 0.1)
-    marginals = ir.PseudoLikelihood().fit(X).model_.infer(tolerance=0.01).marginals
-    assert marginals.mean() == pytest.approx(X.mean(), abs=0.08)
+def test_wells_that_no_chain_leaves_get_the_datas_shares(backend):
+    rng = np.random.default_rng(2)
+    X = (rng.random((2000, 1)) < 0.3) ^ (rng.random((2000, 40)) < 0.03)
+    fit = ir.PseudoLikelihood().fit(X)
+    plain = ir.PseudoLikelihood(l2=fit.l2_).fit(X).model_
+    assert fit.corrected_ and plain.infer(tolerance=0.01).marginals.mean() < X.mean() - 0.1
+    assert fit.model_.infer(tolerance=0.01).marginals.mean() == pytest.approx(X.mean(), abs=0.08)
+    ir._core.activate_backend("portable")
+    assert ir.PseudoLikelihood(n_jobs=1).fit(X).model_ == fit.model_
 
 
 @pytest.mark.parametrize("estimator", [ir.SparseIsing(), ir.CMIT()], ids=repr)

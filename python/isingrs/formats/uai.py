@@ -1,7 +1,6 @@
 """Models in the text format of the UAI inference competitions. State 0 is -1."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -47,36 +46,39 @@ def read(path: Path) -> Parameters:
 
 def _preamble(numbers: NDArray[np.float64]) -> tuple[int, NDArray[np.int64], NDArray[np.float64]]:
     """The number of variables, each factor's scope padded in front with -1, and what follows."""
-    stream: Iterator[float] = iter(numbers.data)
 
-    def whole(what: str) -> int:
-        number = next(stream, None)
-        if number is None:
+    def whole(position: int, what: str) -> int:
+        if position >= len(numbers):
             raise ValueError(f"it is truncated: it ends before {what}")
-        if not (number.is_integer() and number >= 0):
-            raise ValueError(f"{what} must be a whole number, not {number:g}")
-        return int(number)
+        if not (numbers[position].is_integer() and numbers[position] >= 0):
+            raise ValueError(f"{what} must be a whole number, not {numbers[position]:g}")
+        return int(numbers[position])
 
-    count = whole("the number of variables")
+    count = whole(0, "the number of variables")
     if not count:
         raise ValueError("it has no variables")
-    for variable in range(count):
-        if (states := whole("a number of states")) != 2:
-            raise ValueError(f"it is not binary: variable {variable} has {states} states")
-    scopes: list[int] = []
-    position = count + 2
-    for factor in range(whole("the number of factors")):
-        if (size := whole("the size of a scope")) > 2:
+    for variable in np.flatnonzero(numbers[1 : count + 1] != 2)[:1]:
+        states = whole(1 + variable, "a number of states")
+        raise ValueError(f"it is not binary: variable {variable} has {states} states")
+    # Where each scope's size stands, and then where the tables start.
+    starts, values, steps = [count + 2], numbers.data, {0.0: 1, 1.0: 2, 2.0: 3}
+    for factor in range(whole(count + 1, "the number of factors")):
+        if (position := starts[-1]) >= len(values) or values[position] not in steps:
+            size = whole(position, "the size of a scope")
             raise ValueError(f"it is not pairwise: factor {factor} has {size} variables")
-        first = whole("a variable of a scope") if size == 2 else -1
-        last = whole("a variable of a scope") if size else -1
-        if first >= count or last >= count:
-            raise ValueError(f"factor {factor} has variable {max(first, last)}, of only {count}")
-        if size == 2 and first == last:
-            raise ValueError(f"factor {factor} has variable {first} twice")
-        scopes += first, last
-        position += size + 1
-    return count, np.array(scopes, dtype=np.int64).reshape(-1, 2), numbers[position:]
+        starts.append(position + steps[values[position]])
+    whole(starts[-1] - 1, "a variable of a scope")
+    bounds = np.array(starts)
+    places = bounds[1:, None] - [2, 1]
+    is_used = places > bounds[:-1, None]
+    scopes = np.where(is_used, numbers[places], -1)
+    is_known = (scopes >= 0) & (scopes < count) & (scopes == np.floor(scopes))
+    for factor, end in np.argwhere(is_used & ~is_known)[:1]:
+        variable = whole(places[factor, end], "a variable of a scope")
+        raise ValueError(f"factor {factor} has variable {variable}, of only {count}")
+    for factor in np.flatnonzero(is_used[:, 0] & (scopes[:, 0] == scopes[:, 1]))[:1]:
+        raise ValueError(f"factor {factor} has variable {scopes[factor, 0]:.0f} twice")
+    return count, scopes.astype(np.int64), numbers[starts[-1] :]
 
 
 def _log_tables(tables: NDArray[np.float64], sizes: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -108,16 +110,18 @@ def write(path: PathLike, parameters: Parameters) -> None:
     singles = np.outer(fields, [-1, 1]) + offset / count
     if max(np.abs(singles).max(), np.abs(couplings).max(initial=0)) > _MAX_LOG:
         raise ValueError(f"a UAI file holds e^J and e^h, so it cannot hold sizes above {_MAX_LOG}")
+    pairs = np.exp(np.outer(couplings, [1, -1]))
+    # Each section's pattern, its numbers, and the order in which the pattern takes their columns.
     sections = [
-        ("1 {0}\n", np.arange(count)[:, None]),
-        ("2 {0} {1}\n", edges),
-        ("\n2\n{0} {1}\n", np.exp(singles)),
-        ("\n4\n{0} {1} {1} {0}\n", np.exp(np.outer(couplings, [1, -1]))),
+        ("1 %s\n", np.arange(count)[:, None], [0]),
+        ("2 %s %s\n", edges, [0, 1]),
+        ("\n2\n%s %s\n", np.exp(singles), [0, 1]),
+        ("\n4\n%s %s %s %s\n", pairs, [0, 1, 1, 0]),
     ]
     with replacing(path) as file:
         file.write(f"MARKOV\n{count}\n{' '.join('2' * count)}\n{count + len(edges)}\n".encode())
-        for pattern, rows in sections:
+        for pattern, rows, order in sections:
             for start in range(0, len(rows), _FACTORS_AT_ONCE):
-                columns = rows[start : start + _FACTORS_AT_ONCE].T.tolist()
-                words = (map(repr, column) for column in columns)
-                file.write("".join(map(pattern.format, *words)).encode())
+                part = rows[start : start + _FACTORS_AT_ONCE]
+                words = np.fromiter(map(repr, part.ravel().tolist()), object).reshape(part.shape)
+                file.write((pattern * len(part) % tuple(words[:, order].flat)).encode())

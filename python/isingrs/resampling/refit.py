@@ -33,12 +33,8 @@ class Trial:
     def __init__(
         self, estimator: IsingEstimator, seed: int, index: int, n_jobs: int | None
     ) -> None:
-        self._estimator, self.seed, self.index, self.n_jobs = (
-            estimator,
-            (seed, index),
-            index,
-            n_jobs,
-        )
+        self._estimator, self.index, self.n_jobs = estimator, index, n_jobs
+        self.seed = seed, index
 
     @cached_property
     def rng(self) -> "np.random.Generator":
