@@ -154,7 +154,7 @@ def bench_estimators() -> Rows:
 def _queries(case: str, model: ir.IsingModel, spins: np.ndarray, path: Path) -> Rows:
     gaps, sweep = _with_gaps(spins[:1000]), partial(baselines.one_sweep, model, 1000)
     propagation = partial(baselines.propagate, model)
-    yield _row(f"`sample(1000)`, {case}", partial(model.sample, 1000), sweep, 20)
+    yield _row(f"`sample(1000)`, {case}", partial(model.sample, 1000, seed=SEED), sweep, 20)
     yield _row(f"`infer`, bp, {case}", partial(model.infer, method="bp"), propagation)
     # Standard errors of 0.002 take 62,500 independent samples.
     yield _row(f"`infer`, {case}", model.infer, sweep, 20 * 62)

@@ -66,7 +66,7 @@ pub fn maximum_likelihood(
         (false, None) => WEAK_RIDGE,
     };
     let target = Target::new(&coding.samples, edges, ridge, control)?;
-    let mut start = [start.slopes, start.intercepts].concat();
+    let mut start = start.parameters();
     let outcome = match &plan {
         Some(plan) => fit_exactly(&target, plan, &start, FINISH, control)?,
         None => {

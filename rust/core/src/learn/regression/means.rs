@@ -18,7 +18,7 @@ pub const GROSS: f64 = 0.2;
 /// The most edges per variable at which belief propagation is trusted.
 const SPARSE: usize = 4;
 /// For one exact evaluation of the likelihood.
-const EXACT: Budget = Budget::of(4e6);
+pub const EXACT: Budget = Budget::of(4e6);
 const EFFORT: Effort = Effort { tolerance: 1e-2, max_steps: 240 };
 /// The standard deviations within which sampling aims to bring the means.
 const GOAL: f64 = 0.02;
@@ -44,20 +44,27 @@ pub fn mend_means(
     if edges.is_empty() || beliefs_match(samples, &model, slack, control)? {
         return Ok(());
     }
-    let plan = Plan::search(model.graph(), EXACT, control)?;
-    if let Some(plan) = &plan {
+    if let Some(plan) = Plan::search(model.graph(), EXACT, control)? {
         let means = plan.factorize(&model, control)?.marginals(control)?.nodes;
-        if distance(samples, model.graph(), &means, slack) <= 1.0 {
-            return Ok(());
-        }
+        let is_off = distance(samples, model.graph(), &means, slack) > 1.0;
+        return if is_off { maximise(samples, edges, fit, &plan, control) } else { Ok(()) };
     }
     let target = Target::new(samples, edges, fit.ridge, control)?;
-    let start = [&fit.slopes[..], &fit.intercepts].concat();
-    let mended = match plan {
-        Some(plan) => Some(fit_exactly(&target, &plan, &start, EFFORT, control)?.parameters),
-        None => mend_by_sampling(&target, model.graph(), start, slack, control)?,
-    };
+    let mended = mend_by_sampling(&target, model.graph(), fit.parameters(), slack, control)?;
     mended.into_iter().for_each(|parameters| fit.correct(parameters));
+    Ok(())
+}
+
+/// Moves `fit` to the maximum of the likelihood.
+pub fn maximise(
+    samples: &Samples,
+    edges: &[Edge],
+    fit: &mut PseudoFit,
+    plan: &Plan,
+    control: &Control,
+) -> Result<()> {
+    let target = Target::new(samples, edges, fit.ridge, control)?;
+    fit.correct(fit_exactly(&target, plan, &fit.parameters(), EFFORT, control)?.parameters);
     Ok(())
 }
 

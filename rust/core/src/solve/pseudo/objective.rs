@@ -31,6 +31,8 @@ pub struct PseudoFit {
     /// Of the log odds: one for each edge, and one for each variable.
     pub slopes: Vec<f64>,
     pub intercepts: Vec<f64>,
+    /// For each variable, the sum over the rows of its variance given its neighbours.
+    pub variances: Vec<f64>,
     pub ridge: f64,
     /// Whether the fit was moved off the optimum, to keep its mass near the data.
     pub corrected: bool,
@@ -38,7 +40,12 @@ pub struct PseudoFit {
 }
 
 impl PseudoFit {
-    /// Takes the slopes and then the intercepts from `parameters`.
+    /// The slopes and then the intercepts.
+    pub fn parameters(&self) -> Vec<f64> {
+        [&self.slopes[..], &self.intercepts].concat()
+    }
+
+    /// Replaces the [`parameters`](Self::parameters).
     pub fn correct(&mut self, mut parameters: Vec<f64>) {
         self.intercepts = parameters.split_off(self.slopes.len());
         (self.slopes, self.corrected) = (parameters, true);
@@ -121,7 +128,8 @@ pub fn fit(
     let stop = objective.minimise(&mut point, ridge, rest, control)?;
     let intercepts = (0..n).map(|node| objective.intercept(&point.position, node)).collect();
     point.position.truncate(k);
-    Ok(PseudoFit { slopes: point.position, intercepts, ridge, corrected: false, stop })
+    let variances = point.diagonal.split_off(k);
+    Ok(PseudoFit { slopes: point.position, intercepts, variances, ridge, corrected: false, stop })
 }
 
 /// The number of well-determined couplings over their sum of squares; and how many standard
