@@ -157,7 +157,7 @@ def compare_groups(
     gaps = abs(couplings[0] - couplings[1])
     rising = np.argsort(gaps, kind="stable")
 
-    job = partial(_permute, pool, keys[rising], gaps[rising])
+    job = partial(_permute, pool, keys, rising, gaps[rising])
     largest, strengths, turned = [], [], 0
     exceeded = np.ones((2, len(keys)))
     for top, strength, own, stepped, constant in refitter.repeat(job, n_permutations, "permuting"):
@@ -185,14 +185,18 @@ def compare_groups(
 
 
 def _permute(
-    pool: Pool, keys: NDArray[np.int64], observed: NDArray[np.float64], trial: Trial
+    pool: Pool,
+    keys: NDArray[np.int64],
+    rising: NDArray[np.intp],
+    observed: NDArray[np.float64],
+    trial: Trial,
 ) -> _Outcome:
-    """``keys`` are the tested edges, in the rising order of their ``observed`` differences."""
+    """``rising`` puts the tested edges, ``keys``, in the order of ``observed`` differences."""
     a, b = map(trial.fit, pool.relabel(trial))
     found = sorted_set(np.concatenate([a.keys, b.keys]))
     gaps = abs(values_at(a.keys, a.couplings, found) - values_at(b.keys, b.couplings, found))
-    tested = values_at(found, gaps, keys)
-    untested = gaps[values_at(np.sort(keys), np.ones(len(keys)), found) == 0].max(initial=0)
+    tested = values_at(found, gaps, keys)[rising]
+    untested = gaps[values_at(keys, np.ones(len(keys)), found) == 0].max(initial=0)
     # An edge competes with all pairs but those whose observed difference is larger.
     rivals = np.maximum(np.maximum.accumulate(tested), untested)
     return (
