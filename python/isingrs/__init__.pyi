@@ -25,6 +25,7 @@ from .estimators.interaction_screening import InteractionScreening as Interactio
 from .estimators.maximum_likelihood import MaximumLikelihood as MaximumLikelihood
 from .estimators.nodewise_lasso import NodewiseLasso as NodewiseLasso
 from .estimators.pseudo_likelihood import PseudoLikelihood as PseudoLikelihood
+from .estimators.report import FitReport as FitReport
 from .estimators.sparse_ising import SparseIsing as SparseIsing
 from .formats import FileFormatError as FileFormatError
 from .formats import read_uai_evidence as read_uai_evidence

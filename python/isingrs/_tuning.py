@@ -67,3 +67,11 @@ ACCURATE_BELIEFS = 0.01
 FEW_VARIABLES, FEW_CYCLES = 20, 50
 # The nodes that the walks from one variable may hold, summed over all depths: tens of megabytes.
 MAX_WALK_NODES = 5_000_000
+
+# The report of a fit
+
+# A model's means are measured to two digits, in at most about a second.
+REPORT_TOLERANCE = 0.005
+REPORT_EFFORT = 0.05
+# With more variables, annealing would take longer than the fit.
+REPORT_BY_PROPAGATION = 5000

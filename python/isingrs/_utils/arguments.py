@@ -30,6 +30,14 @@ def check_number(
     return float(value)
 
 
+def check_ridge(value: Any) -> float | None:
+    """An ``l2`` as a number, or None for "auto"."""
+    if isinstance(value, str):
+        check_choice("l2, unless a number,", value, ("auto",))
+        return None
+    return check_number("l2", value, 0, 1e100)
+
+
 def check_range(name: str, value: Any, low: float = -math.inf) -> tuple[float, float]:
     """Return ``value`` as a pair of finite numbers, at least ``low``, the lower first."""
     if np.ndim(value) != 1 or len(value) != 2:

@@ -69,6 +69,8 @@ class Bootstrap:
         In how many a column was constant that varies in the data.
     method, block_length, halves, level, interval
         The settings that were used.
+    source : IsingModel
+        The model that a parametric bootstrap drew from; otherwise ``model``.
     """
 
     model: IsingModel
@@ -83,6 +85,7 @@ class Bootstrap:
     halves: bool
     level: float
     interval: str
+    source: IsingModel
 
     @classmethod
     def _collect(
@@ -135,38 +138,45 @@ class Bootstrap:
 
     def intervals(self, of: str, *, coding: str = "spin") -> Intervals:
         """The intervals of "couplings", "fields", "strength" or "expected_influence"."""
-        chosen, model = read_coding(coding), self.model
+        chosen, models = read_coding(coding), (self.model, self.source)
         if check_choice("of", of, QUANTITIES) == "couplings":
-            estimate = values_at(edge_keys(model.edges), model.couplings, edge_keys(self.edges))
-            return Intervals(*(chosen.scale * self._coupling_spread(estimate)))
+            keys = edge_keys(self.edges)
+            values = np.array([values_at(edge_keys(m.edges), m.couplings, keys) for m in models])
+            return Intervals(*(chosen.scale * self._coupling_spread(values)))
         ends = self.edges.ravel()
         entries = (np.ones(len(ends)), ends, np.arange(0, len(ends) + 1, 2))
-        incidence = sparse.csr_array(entries, (len(self.edges), model.n_variables))
+        incidence = sparse.csr_array(entries, (len(self.edges), self.model.n_variables))
         weights = abs(self.coupling_draws) if of == "strength" else self.coupling_draws
         sums = (weights @ incidence).toarray()
         if of == "fields":
-            estimate = chosen.node_values(model.fields, model.expected_influence())
+            values = np.array(
+                [chosen.node_values(m.fields, m.expected_influence()) for m in models]
+            )
             draws = chosen.node_values(self.field_draws, sums)
         else:
-            estimate, draws = getattr(model, of)(coding=coding), chosen.scale * sums
-        spread = _spread(estimate, draws, self.level, self.interval != "percentile")
+            values = np.array([getattr(model, of)(coding=coding) for model in models])
+            draws = chosen.scale * sums
+        spread = _spread(values, draws, self.level, self.interval != "percentile")
         return Intervals(*(np.maximum(spread, 0) if of == "strength" else spread))
 
-    def _coupling_spread(self, estimate: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _coupling_spread(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """As `_spread`, unpacking only the edges whose interval can be more than zero."""
         is_symmetric = self.interval == "symmetric" or (
             self.interval == "auto" and self.method == "parametric"
         )
         draws, rows = self.coupling_draws, self.n_resamples
-        spread = np.zeros((4, len(estimate)))
+        spread = np.zeros((4, len(self.edges)))
         squares = draws.power(2).sum(axis=0) - draws.sum(axis=0) ** 2 / rows
         spread[3] = np.sqrt(np.maximum(squares, 0) / max(rows - 1, 1))
         reaches_tail = np.diff(draws.indptr) >= (rows + 1) * (1 - self.level) / 2 - 1
-        filled, step = np.flatnonzero(reaches_tail | (estimate != 0)), max(1, DRAWS_AT_ONCE // rows)
+        filled, step = (
+            np.flatnonzero(reaches_tail | values.any(axis=0)),
+            max(1, DRAWS_AT_ONCE // rows),
+        )
         for start in range(0, len(filled), step):
             part = filled[start : start + step]
             dense = draws[:, part].toarray()
-            spread[:, part] = _spread(estimate[part], dense, self.level, is_symmetric)
+            spread[:, part] = _spread(values[:, part], dense, self.level, is_symmetric)
         return spread
 
     def edge_table(self, *, coding: str = "spin", backend: str | None = None) -> Any:
@@ -204,12 +214,16 @@ class Bootstrap:
 
 
 def _spread(
-    estimate: NDArray[np.float64], draws: NDArray[np.float64], level: float, is_symmetric: bool
+    values: NDArray[np.float64], draws: NDArray[np.float64], level: float, is_symmetric: bool
 ) -> NDArray[np.float64]:
-    """The four fields of `Intervals`, for each column of ``draws``."""
+    """The four fields of `Intervals`, for each column of ``draws``.
+
+    ``values`` are the estimates, and the truths of the model that the draws are fits of.
+    """
+    estimate, truth = values
     # Weibull's rule keeps the coverage of few resamples; NumPy's default falls short.
     if is_symmetric:
-        reach = np.quantile(abs(draws - estimate), level, axis=0, method="weibull")
+        reach = np.quantile(abs(draws - truth), level, axis=0, method="weibull")
         bounds = np.array([estimate - reach, estimate + reach])
     else:
         bounds = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
@@ -243,7 +257,8 @@ def bootstrap(
         The result depends on it alone, not on the threads or the joblib back end.
     method : {"rows", "parametric", "block"}
         "rows" draws rows with replacement. "parametric" draws from the fitted model, and keeps the
-        data's gaps. "block" draws runs of consecutive rows, for time series.
+        data's gaps. If the method does not give its model the data's means, as the lassos do not, it
+        draws from the likelihood's maximum on the fitted graph. "block" draws runs of consecutive rows, for time series.
     block_length : int, optional
         The rows in a run. By default it follows from the columns' autocorrelation.
     halves : bool or "auto"
@@ -285,9 +300,11 @@ def bootstrap(
     samples = refitter.estimator._read(X, sample_weight)
     if block_length is not None:
         block_length = check_integer("block_length", block_length, 1, samples._total_weight() // 2)
-    model = refitter.fit(samples)
+    fit = refitter.fit(samples)
+    model = source = fit.model_
     if method == "parametric":
-        simulator = Simulator.like(model, *histogram(samples))
+        source = fit._joint_model(samples)
+        simulator = Simulator.like(source, *histogram(samples))
         batches = simulator.batch_sizes(n_resamples)
         stage = f"resampling, {batches[0]} at a time"
         fitted = refitter.repeat(partial(_simulate, simulator, batches), len(batches), stage)
@@ -301,7 +318,7 @@ def bootstrap(
             distinct, counts = histogram(samples)
             scheme = partial(draw_rows, distinct, Urn(counts), halves)
         estimates = list(refitter.repeat(partial(_resample, scheme), n_resamples, "resampling"))
-    settings = method, block_length, halves, level, interval
+    settings = method, block_length, halves, level, interval, source
     return Bootstrap._collect(model, samples, estimates, *settings)
 
 

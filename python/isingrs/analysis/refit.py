@@ -67,9 +67,10 @@ class Refitter:
         if hasattr(estimator, "fit_parameters"):
             self.estimator.set_params(fit_parameters=True)
 
-    def fit(self, samples: PackedSamples) -> IsingModel:
+    def fit(self, samples: PackedSamples) -> IsingEstimator:
         """The fit of the data themselves, with its usual warnings."""
-        return seeded_copy(self.estimator, lambda: _seed(self.rng)).fit(samples).model_
+        fitted: IsingEstimator = seeded_copy(self.estimator, lambda: _seed(self.rng)).fit(samples)
+        return fitted
 
     def repeat(
         self, job: Callable[[Replicate], _Result], count: int, stage: str

@@ -103,7 +103,7 @@ def case_dropping(
     n_resamples = check_integer("n_resamples", n_resamples, len(shares))
     refitter = Refitter(estimator, seed, n_jobs, progress)
     samples = refitter.estimator._read(X, sample_weight)
-    model = refitter.fit(samples)
+    model = refitter.fit(samples).model_
     (distinct, counts), full = histogram(samples), summarize_fit(model, samples)
     job = _DropCases(distinct, Urn(counts), shares, full, _centralities(full))
     *correlations, constant = np.array(list(refitter.repeat(job, n_resamples, "dropping rows"))).T

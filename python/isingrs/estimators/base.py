@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from isingrs import _core
+from isingrs._tuning import REPORT_BY_PROPAGATION, REPORT_EFFORT, REPORT_TOLERANCE
 from isingrs._utils.runner import Progress, running
 from isingrs.data.samples import PackedSamples, read_as_fitted
+from isingrs.estimators.report import FitReport, SolverRecord
 from isingrs.model import IsingModel
 from isingrs.variables import Variables, listing
 from isingrs.variables.edges import to_graph
@@ -54,9 +57,13 @@ class IsingEstimator(_SharedParameters):
         The same, with all variables as nodes, labelled by name. Built on first use.
     model_ : IsingModel
         The fitted parameters.
+    report_ : FitReport
+        How they were fitted, whether that converged, and how far the model's means are from the
+        data's. Built on first use.
     """
 
     _variables: Variables
+    _record: SolverRecord
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
     edges_: NDArray[np.int64]
@@ -113,18 +120,86 @@ class IsingEstimator(_SharedParameters):
         self.n_features_in_ = samples.shape[1]
         if samples.names and all(isinstance(name, str) for name in samples.names):
             self.feature_names_in_ = np.array(samples.names, dtype=object)
+        self._record = SolverRecord(float(rows))
         with running(self.n_jobs, self.progress) as runner:
             self._fit(samples, runner)
+        for problem in self._record.problems:
+            warnings.warn(problem, ConvergenceWarning, stacklevel=3)
         return self
 
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
-        """Check the parameters, then set ``edges_`` or call ``_set_model``."""
+        """Check the parameters, then set ``edges_`` or call ``_set_fit``."""
         raise NotImplementedError
 
-    def _set_model(self, native: _core.Model) -> None:
-        """Keep a model whose edges are sorted."""
-        self.model_ = IsingModel._wrap(native, self._variables)
-        self.edges_ = native.edges()
+    def _set_model(self, fit: dict[str, Any], method: str) -> None:
+        """Keep the ``model`` of a native fit, whose edges are sorted, and the data's ``means``."""
+        self.model_ = IsingModel._wrap(fit["model"], self._variables)
+        self.edges_ = fit["model"].edges()
+        self._record.method, self._record.means = method, fit["means"]
+
+    def _set_fit(self, fit: dict[str, Any], method: str = "closed_form") -> None:
+        """The same for a fit on a graph. ``method`` holds where the likelihood played no part."""
+        self._set_model(fit, fit["method"] or method)
+        self._record.rows = fit["rows"]
+        self._require(
+            fit["is_settled"],
+            "the draws of the missing cells did not settle; some variables may be seen together "
+            "too seldom",
+        )
+        self._require(fit["converged"], self._describe_shortfall(fit))
+
+    def _describe_shortfall(self, fit: dict[str, Any]) -> str:
+        if fit["method"] == "forest":
+            return (
+                "no parameters with the data's activity were found that beat the graph's best "
+                "forest, so the other edges have zero couplings. MaximumLikelihood(fit) tries longer"
+            )
+        return (
+            f"the likelihood's maximum was not reached: the moments are typically "
+            f"{fit['moment_error']:.2g} and at most {fit['max_moment_error']:.2g} standard errors "
+            "off. MaximumLikelihood goes further with more effort, or on a sparser graph"
+        )
+
+    def _require(self, converged: bool, problem: str) -> None:
+        """Unless a solver converged, the report has this problem and the fit warns of it."""
+        if not converged:
+            self._record.problems.append(problem)
+
+    def _joint_model(self, samples: PackedSamples) -> IsingModel:
+        """A model on the fitted graph whose samples resemble the table that was fitted."""
+        if self._resembles_data():
+            return self.model_
+        with running(self.n_jobs, self.progress) as runner:
+            native = _core.fit_on_graph(runner, samples, self.edges_)["model"]
+        return IsingModel._wrap(native, self._variables)
+
+    def _resembles_data(self) -> bool:
+        """Whether the method gives ``model_`` the data's means."""
+        return True
+
+    @cached_property
+    def report_(self) -> FitReport:
+        check_is_fitted(self, "edges_")
+        if "model_" not in vars(self):
+            return FitReport._of(self._record, None)
+        method = "bp" if self.n_features_in_ > REPORT_BY_PROPAGATION else "auto"
+        with running(self.n_jobs, self.progress) as runner:
+            found = self.model_._infer_quietly(method, REPORT_TOLERANCE, runner, REPORT_EFFORT)
+        return FitReport._of(self._record, found.marginals)
+
+    def _report_card(self) -> str:
+        return self.report_._repr_html_() if {"edges_", "_record"} <= vars(self).keys() else ""
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        diagram = super()._repr_html_
+        return lambda: str(diagram()) + self._report_card()
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if "text/html" in bundle:
+            bundle["text/html"] += self._report_card()
+        return bundle
 
     @cached_property
     def graph_(self) -> "nx.Graph":

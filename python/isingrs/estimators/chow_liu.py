@@ -58,7 +58,7 @@ class ChowLiu(IsingEstimator):
         n, by_correlation = samples.shape[1], weight == "correlation"
         cut = greedy_cut(self.alpha, self.threshold, n, by_correlation=by_correlation)
         [edges] = _core.greedy_edges(runner, samples, cut, [n + 1], by_correlation)
-        self._set_model(_core.canonical_model(runner, samples, edges, smoothing, math.inf))
+        self._set_fit(_core.canonical_fit(runner, samples, edges, smoothing, math.inf))
 
 
 def greedy_cut(alpha: float, threshold: float | None, n: int, *, by_correlation: bool) -> Cut:

@@ -89,13 +89,16 @@ class CMIT(IsingEstimator):
             self.threshold_ = check_number("threshold", self.threshold, 0)
             cut = Cut(information=self.threshold_)
 
-        tests = _core.cmit(runner, samples, cut, size, max_seconds=None if is_local else budget)
+        limit = None if is_local else budget
+        tests = _core.cmit(
+            runner, samples, cut, size, fit_parameters=fit_parameters, max_seconds=limit
+        )
         self.candidates_, self.statistics_ = tests["candidates"], tests["information"]
         self._separators = tests["separators"]
         is_edge = self._separators[:, 0] < 0
         self.edges_, self.edge_statistics_ = self.candidates_[is_edge], self.statistics_[is_edge]
         if fit_parameters:
-            self._set_model(_core.fit_on_graph(runner, samples, self.edges_))
+            self._set_fit(tests["fit"])
 
     @cached_property
     def separating_sets_(self) -> dict[tuple[Hashable, Hashable], tuple[Hashable, ...]]:

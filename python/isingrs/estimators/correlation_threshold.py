@@ -83,7 +83,7 @@ class CorrelationThreshold(IsingEstimator):
             pairs, correlations = kept
             self.edges_ = pairs[correlations > self.threshold_]
         if fit_parameters:
-            self._set_model(_core.fit_on_graph(runner, samples, self.edges_))
+            self._set_fit(_core.fit_on_graph(runner, samples, self.edges_))
 
 
 def _threshold_of_range(coupling_range: tuple[float, float]) -> float:

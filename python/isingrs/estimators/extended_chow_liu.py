@@ -1,8 +1,9 @@
 """Loopy models on which belief propagation is accurate."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -73,22 +74,26 @@ class ExtendedChowLiu(IsingEstimator):
             girths = self._rank_girths(samples, rng, runner)
         else:
             girths = [check_integer("girth", self.girth, 3)]
-        for girth, model in zip(girths, self._models(samples, girths, runner), strict=True):
-            self.girth_ = girth
-            self._set_model(model)
-            if girth == girths[-1] or self._propagation_finds_the_data(samples, runner):
+        fits = self._fits(samples, girths, runner)
+        for girth, fit in zip(girths, fits, strict=True):
+            if girth == girths[-1] or self._propagation_finds_the_data(fit, runner):
+                self.girth_ = girth
+                self._set_fit(fit)
                 break
 
-    def _models(
+    def _resembles_data(self) -> bool:
+        return self.girth == "auto"
+
+    def _fits(
         self, samples: PackedSamples, girths: list[int], runner: _core.Runner
-    ) -> list[_core.Model]:
+    ) -> Iterator[dict[str, Any]]:
         smoothing = check_number("smoothing", self.smoothing, 0, MAX_SMOOTHING)
         bound = math.inf
         if self.max_coupling is not None:
             bound = check_number("max_coupling", self.max_coupling, 0)
         cut = greedy_cut(self.alpha, self.threshold, samples.shape[1], by_correlation=False)
         graphs = _core.greedy_edges(runner, samples, cut, girths, by_correlation=False)
-        return [_core.canonical_model(runner, samples, e, smoothing, bound) for e in graphs]
+        return (_core.canonical_fit(runner, samples, e, smoothing, bound) for e in graphs)
 
     def _rank_girths(
         self, samples: PackedSamples, rng: np.random.Generator, runner: _core.Runner
@@ -101,15 +106,17 @@ class ExtendedChowLiu(IsingEstimator):
         if not 0 < held.sum() < counts.sum():
             return girths[:1]
         train, test = (repeated(samples, part, runner.threads) for part in (counts - held, held))
-        models = (IsingModel._wrap(m, self._variables) for m in self._models(train, girths, runner))
+        fits = self._fits(train, girths, runner)
+        models = (IsingModel._wrap(fit["model"], self._variables) for fit in fits)
         losses = [_core.prediction_scores(runner, model, test)["loss"].sum() for model in models]
         ranked = [girths[k] for k in np.argsort(losses, kind="stable")]
         return ranked[: ranked.index(n + 1) + 1]
 
-    def _propagation_finds_the_data(self, samples: PackedSamples, runner: _core.Runner) -> bool:
+    def _propagation_finds_the_data(self, fit: dict[str, Any], runner: _core.Runner) -> bool:
         """Strong cycles can create a second fixed point, which then holds nearly all the mass."""
-        (ones, seen), pseudo_count = samples._column_counts(), 2 * self.smoothing + 1e-9
-        shares = (ones + pseudo_count) / (seen + 2 * pseudo_count)
-        beliefs = self.model_._propagate(_tuning.FIXED_POINT_RESIDUAL, runner)
+        rows, pseudo_count = fit["rows"], 2 * self.smoothing + 1e-9
+        shares = (rows * fit["means"] + pseudo_count) / (rows + 2 * pseudo_count)
+        model = IsingModel._wrap(fit["model"], self._variables)
+        beliefs = model._infer_quietly("bp", _tuning.FIXED_POINT_RESIDUAL, runner)
         distance = abs(beliefs.marginals - shares).max()
         return beliefs.converged and distance < _tuning.SAME_FIXED_POINT

@@ -5,13 +5,13 @@ from dataclasses import KW_ONLY, dataclass
 from isingrs import _core
 from isingrs._utils.arguments import check_choice, check_number
 from isingrs.data.samples import PackedSamples
-from isingrs.estimators.base import IsingEstimator
+from isingrs.estimators.nodewise import NodewiseEstimator
 
 _STRENGTHS = {"log": 0.8, "exp": 0.4, "logistic": 0.2}
 
 
 @dataclass(eq=False, repr=False)
-class InteractionScreening(IsingEstimator):
+class InteractionScreening(NodewiseEstimator):
     """The convex estimators of Vuffray, Lokhov, Misra and Chertkov.
 
     Each variable minimises a loss of ``a = x_i (h_i + Σ J_ij x_j)`` plus ``λ Σ |J_ij|``, and the
@@ -60,4 +60,6 @@ class InteractionScreening(IsingEstimator):
         strength = _STRENGTHS[loss] if self.strength is None else self.strength
         strength = check_number("strength", strength, 0, 1e100)
         threshold = check_number("threshold", self.threshold, 0)
-        self._set_model(_core.interaction_screening(runner, samples, loss, strength, threshold))
+        self._set_regressions(
+            _core.interaction_screening(runner, samples, loss, strength, threshold)
+        )

@@ -1,16 +1,14 @@
 """Parameters that reproduce the data's means and correlations."""
 
-import warnings
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
-
-from sklearn.exceptions import ConvergenceWarning
+from typing import Any, Literal
 
 from isingrs import _core
-from isingrs._utils.arguments import Seed, check_choice, check_number, native_seed
+from isingrs._utils.arguments import Seed, check_choice, check_number, check_ridge, native_seed
 from isingrs.data.samples import PackedSamples
 from isingrs.estimators.base import IsingEstimator
 from isingrs.model.resolve import read_edges
+from isingrs.variables import listing
 
 _IS_EXACT = {"auto": None, "exact": True, "monte_carlo": False}
 
@@ -23,9 +21,13 @@ class MaximumLikelihood(IsingEstimator):
     ----------
     graph : networkx graph, fitted estimator, IsingModel or sequence of pairs, optional
         The edges to fit; by default, all pairs. Those at a constant column are left out. By
-        default, Monte Carlo joins a copy of a column to that column alone.
+        default, a copy of a column is joined to that column alone, except in an exact fit with a
+        number for ``l2``.
+    l2 : float or "auto"
+        The precision of a normal prior on J. "auto" takes that of `PseudoLikelihood`, which is
+        chosen from the data. 0 gives the plain maximum, and warns of the pairs that have none.
     method : {"auto", "exact", "monte_carlo"}
-        "auto" is exact where exact inference is quick, as on complete graphs of up to about 23
+        "auto" is exact where exact inference is quick, as on complete graphs of up to about 22
         variables. Monte Carlo stops once the model is within the data's sampling error.
     effort : float
         Scales the work that Monte Carlo may take. 1 is about 100 s on one core.
@@ -41,16 +43,17 @@ class MaximumLikelihood(IsingEstimator):
     method_ : {"exact", "monte_carlo"}
     moment_error_, max_moment_error_ : float
         The root mean square and the largest of the differences between the model's and the
-        data's moments, in standard errors of the data's. Up to 1 is within sampling error. With
-        Monte Carlo they include the noise of the draws that measured them.
+        data's moments that the prior does not account for, in standard errors of the data's. Up to
+        1 is within sampling error. With Monte Carlo they include the noise of their measurement.
     l2_ : float
-        The precision of the normal prior on J that keeps it finite: 1e-4, or chosen from the data
-        where cells are missing.
+        The precision that was used. It is at least 1e-4, which keeps J finite.
+    unbounded_edges_ : ndarray of shape (u, 2)
+        With ``l2=0``, the edges whose table of counts has an empty cell, so that the likelihood
+        rises for ever with the size of their couplings.
     n_iter_ : int
-        The solver's steps, or the rounds of Monte Carlo.
+        The solver's steps.
     converged_ : bool
-        Whether the moments match. For Monte Carlo, freshly annealed chains must confirm that.
-        If not, the fit also warns.
+        Whether a maximum was reached. If not, the fit also warns.
 
     References
     ----------
@@ -68,6 +71,7 @@ class MaximumLikelihood(IsingEstimator):
 
     graph: Any = None
     _: KW_ONLY
+    l2: float | Literal["auto"] = "auto"
     method: str = "auto"
     effort: float = 1.0
     random_state: Seed = 0
@@ -77,16 +81,25 @@ class MaximumLikelihood(IsingEstimator):
         effort = check_number("effort", self.effort, 0, strict=True)
         seed = native_seed(self.random_state)
         edges = None if self.graph is None else read_edges(self.graph, samples._variables)
-        fit = _core.maximum_likelihood(runner, samples, edges, exact, effort, seed)
-        self._set_model(fit["model"])
-        self.l2_, self.n_iter_, self.converged_ = fit["ridge"], fit["steps"], fit["converged"]
-        self.method_ = "exact" if fit["is_exact"] else "monte_carlo"
+        ridge = check_ridge(self.l2)
+        found = _core.maximum_likelihood(runner, samples, edges, ridge, exact, effort, seed)
+        fit, self.unbounded_edges_ = found["fit"], found["unbounded"]
+        self._set_fit(fit)
+        self.l2_, self.n_iter_ = fit["ridge"], fit["steps"]
+        self.method_ = "exact" if fit["method"] == "exact" else "monte_carlo"
         self.moment_error_, self.max_moment_error_ = fit["moment_error"], fit["max_moment_error"]
-        if not self.converged_:
-            warnings.warn(
-                f"the fit could not be confirmed; its moments are typically "
-                f"{self.moment_error_:.2g} and at most {self.max_moment_error_:.2g} standard "
-                "errors off. Raise effort, or pass a sparser graph",
-                ConvergenceWarning,
-                stacklevel=4,
+        if len(self.unbounded_edges_):
+            labels = self._variables.labels
+            pairs = listing([(labels[i], labels[j]) for i, j in self.unbounded_edges_.tolist()])
+            self._record.problems.append(
+                f"with l2=0 the likelihood has no maximum for the pairs {pairs}: one combination "
+                "of their values never occurs, so their couplings are arbitrary. Use l2='auto'"
             )
+        self.converged_ = not self._record.problems
+
+    def _describe_shortfall(self, fit: dict[str, Any]) -> str:
+        return (
+            f"the fit could not be confirmed; its moments are typically {fit['moment_error']:.2g} "
+            f"and at most {fit['max_moment_error']:.2g} standard errors off. Raise effort, or pass "
+            "a sparser graph"
+        )

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from isingrs import _core
 from isingrs._utils.arguments import check_choice, check_number
 from isingrs.data.samples import PackedSamples
-from isingrs.estimators.base import IsingEstimator
+from isingrs.estimators.nodewise import NodewiseEstimator
 
 
 @dataclass(eq=False, repr=False)
-class NodewiseLasso(IsingEstimator):
+class NodewiseLasso(NodewiseEstimator):
     """Regress each variable on all others with a lasso, chosen by the extended BIC.
 
     This is the method of the R package IsingFit, and ``model_.to_binary()`` gives its weights and
@@ -48,4 +48,4 @@ class NodewiseLasso(IsingEstimator):
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
         gamma = check_number("gamma", self.gamma, 0, 1e6)
         both_ends = check_choice("rule", self.rule, ("and", "or")) == "and"
-        self._set_model(_core.nodewise_lasso(runner, samples, gamma, both_ends=both_ends))
+        self._set_regressions(_core.nodewise_lasso(runner, samples, gamma, both_ends=both_ends))

@@ -1,16 +1,14 @@
 """Parameters on a given graph, by maximum pseudo-likelihood."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from isingrs import _core
-from isingrs._utils.arguments import check_choice, check_number
+from isingrs._utils.arguments import check_ridge
 from isingrs.data.samples import PackedSamples
 from isingrs.estimators.base import IsingEstimator
 from isingrs.model.resolve import read_edges
@@ -48,8 +46,8 @@ class PseudoLikelihood(IsingEstimator):
     converged_ : bool
         Whether it reached its tolerance. If not, the fit also warns.
     corrected_ : bool
-        Whether the optimum's means were far from the data's, as they can be with many rare events,
-        so that it was moved towards the maximum of the likelihood. Only with ``l2="auto"``.
+        Whether the optimum's joint law was far from the data, as it can be with many rare events,
+        so that it was moved to the maximum of the likelihood. Only with ``l2="auto"``.
 
     References
     ----------
@@ -68,17 +66,22 @@ class PseudoLikelihood(IsingEstimator):
     l2: float | Literal["auto"] = "auto"
 
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
-        if isinstance(self.l2, str):
-            check_choice("l2, unless a number,", self.l2, ("auto",))
-        ridge = None if self.l2 == "auto" else check_number("l2", self.l2, 0, 1e100)
+        ridge = check_ridge(self.l2)
         edges = None if self.graph is None else read_edges(self.graph, samples._variables)
-        fit = _core.pseudo_likelihood(runner, samples, edges, ridge)
-        self._set_model(fit["model"])
-        self.l2_, self.n_iter_, self.converged_ = fit["ridge"], fit["steps"], fit["converged"]
-        self.corrected_, self._errors = fit["corrected"], fit["errors"]
-        if not self.converged_:
-            message = f"no convergence in {self.n_iter_} steps; a larger l2 would help"
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        found = _core.pseudo_likelihood(runner, samples, edges, ridge)
+        self._set_fit(found["fit"], "pseudo_likelihood")
+        self.l2_, self.n_iter_, self._errors = (
+            found["fit"]["ridge"],
+            found["steps"],
+            found["errors"],
+        )
+        self.corrected_ = self._record.method != "pseudo_likelihood"
+        problem = f"no convergence in {self.n_iter_} steps; a larger l2 would help"
+        self._require(found["converged"] or self.corrected_, problem)
+        self.converged_ = not self._record.problems
+
+    def _resembles_data(self) -> bool:
+        return self.l2 == "auto"
 
     @property
     def standard_errors_(self) -> NDArray[np.float64]:

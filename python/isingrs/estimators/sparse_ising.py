@@ -61,4 +61,5 @@ class SparseIsing(IsingEstimator):
         found = _core.sparse_ising(runner, samples, required, forbidden)
         self.candidates_, self.probabilities_ = found["candidates"], found["probabilities"]
         self.edge_probabilities_ = self.probabilities_[found["is_edge"]]
-        self._set_model(_core.fit_on_graph(runner, samples, self.candidates_[found["is_edge"]]))
+        self._set_fit(found["fit"])
+        self._require(found["converged"], "a regression behind the tests of edges did not converge")

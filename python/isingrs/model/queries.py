@@ -81,9 +81,11 @@ class Queries(ModelBase):
             _warn(settings, repr(result))
         return result
 
-    def _propagate(self, residual: float, runner: _core.Runner) -> Inference:
-        """Belief propagation for callers that handle a failure to converge themselves."""
-        settings, free = _settings("bp", residual, 1.0, 0), self._variables.evidence(None)
+    def _infer_quietly(
+        self, method: str, tolerance: float, runner: _core.Runner, effort: float = 1.0
+    ) -> Inference:
+        """`infer` for callers that handle a failure to converge themselves."""
+        settings, free = _settings(method, tolerance, effort, 0), self._variables.evidence(None)
         return Inference(**_core.infer(runner, self, free, settings))
 
     def entropy(self, evidence: Evidence = None, **options: Any) -> float:

@@ -20,7 +20,8 @@ class SamplingRun:
         The rungs of the ladder in tempering, else 1.
     r_hat, autocorrelation : float or None
         The worst R-hat between chains from different starts, and the strongest correlation between
-        a pilot chain's middle and its end. None if the method is exact or ``sweeps`` was given.
+        a pilot chain's middle and its end. None if the method is exact or "annealing", or if
+        ``sweeps`` was given.
     """
 
     method: str
@@ -40,7 +41,8 @@ class SamplingRun:
         if self.r_hat is not None:
             facts.append(f"R-hat {self.r_hat:.3f}, autocorrelation {self.autocorrelation:.2f}")
         else:
-            facts.append("exact" if self.exact else "mixing not checked")
+            unchecked = "modes weighed" if self.method == "annealing" else "mixing not checked"
+            facts.append("exact" if self.exact else unchecked)
         return f"<{', '.join(facts)}>"
 
 

@@ -35,6 +35,7 @@ class Sampling(ModelBase):
             "auto" chooses for each connected component. "junction_tree" and "cftp" (coupling from
             the past) are exact, and "exact" takes the cheaper of the two. "gibbs", "swendsen_wang"
             and "tempering" run one Markov chain per row, for as long as it takes to mix.
+            "annealing" weighs the model's modes, and starts each row's chain in one of them.
         sweeps : int, optional
             For the three Markov methods: run each chain this long from a uniformly random start,
             and do not check that it has mixed.

@@ -47,20 +47,16 @@ pub fn joint_counts(samples: &Samples, (tuples, width): (usize, usize)) -> f64 {
     columns(samples, tuples) * (width as f64).exp2()
 }
 
-/// At worst, every pair is tested given every subset of the other variables.
+/// At worst, every pair is tested given every subset of the other variables. Small tables have
+/// exact fits.
 pub fn local_cmit(samples: &Samples) -> f64 {
-    all_pairs(samples) * (samples.variables() as f64).exp2() / 16.0
+    let tests = all_pairs(samples) * (samples.variables() as f64).exp2() / 16.0;
+    samples.seen().map_or(tests, |_| UNBOUNDED)
 }
 
-/// Four counts and a few logarithms for each edge.
+/// Four counts and a few logarithms for each edge, unless gaps have to be drawn.
 pub fn closed_form_fit(samples: &Samples, edges: usize) -> f64 {
-    columns(samples, 4 * edges) + 200.0 * edges as f64
-}
-
-/// A few steps over each parameter, which cost more as neighbourhoods grow.
-pub fn iterative_fit(samples: &Samples, edges: usize) -> f64 {
-    let (n, edges) = (samples.variables() as f64, edges as f64);
-    (n + edges) * (1e3 + columns(samples, 8)) * (1.0 + edges / n)
+    samples.seen().map_or(columns(samples, 4 * edges) + 200.0 * edges as f64, |_| UNBOUNDED)
 }
 
 fn parameters(model: &Model) -> f64 {

@@ -1,26 +1,52 @@
 //! Parameters on a given graph, and how well they predict.
 
-use isingrs_core::fit::{self, Options, predictions};
+use isingrs_core::fit::likelihood::Method;
+use isingrs_core::fit::{self, Fit, Options, predictions};
 
 use crate::prelude::*;
 
+/// The entries of `isingrs._core.Fit`.
+pub fn describe(fit: Fit) -> PyResult<Record> {
+    let name = |method| match method {
+        Method::Proposal => "pseudo_likelihood",
+        Method::Exact => "exact",
+        Method::Sampled => "monte_carlo",
+        Method::Forest => "forest",
+    };
+    let found = fit.likelihood.as_ref();
+    record! {
+        model: Model(fit.model),
+        means: vector(fit.means),
+        rows: fit.rows,
+        ridge: fit.ridge,
+        is_settled: fit.is_settled,
+        method: found.map(|found| name(found.method)),
+        converged: found.is_none_or(|found| found.converged),
+        steps: found.map_or(0, |found| found.steps),
+        moment_error: found.map_or(0.0, |found| found.mismatch.root_mean_square),
+        max_moment_error: found.map_or(0.0, |found| found.mismatch.largest),
+    }
+}
+
 #[pyfunction]
-pub fn canonical_model(
+pub fn canonical_fit(
     runner: &Runner,
     samples: PackedSamples,
     edges: Edges,
     smoothing: f64,
     max_coupling: f64,
-) -> PyResult<Model> {
-    runner.run(cost::closed_form_fit(&samples, edges.0.len()), |control| {
-        fit::canonical_model(&samples, edges.0, smoothing, max_coupling, control).map(Model)
-    })
+) -> PyResult<Record> {
+    describe(runner.run(cost::closed_form_fit(&samples, edges.0.len()), |control| {
+        fit::fit_canonically(&samples, edges.0, (smoothing, max_coupling), control)
+    })?)
 }
 
 #[pyfunction]
-pub fn fit_on_graph(runner: &Runner, samples: PackedSamples, edges: Edges) -> PyResult<Model> {
-    let cost = cost::iterative_fit(&samples, edges.0.len());
-    runner.run(cost, |control| fit::fit_on_graph(&samples, &edges.0, control)).map(Model)
+pub fn fit_on_graph(runner: &Runner, samples: PackedSamples, edges: Edges) -> PyResult<Record> {
+    describe(
+        runner
+            .run(cost::UNBOUNDED, |control| fit::fit_on_graph(&samples, &edges.0, None, control))?,
+    )
 }
 
 #[pyfunction]
@@ -31,16 +57,14 @@ pub fn pseudo_likelihood(
     ridge: Option<f64>,
 ) -> PyResult<Record> {
     let edges = edges.map(|edges| edges.0);
-    let fit = runner.run(cost::UNBOUNDED, |control| {
+    let found = runner.run(cost::UNBOUNDED, |control| {
         fit::pseudo_likelihood(&samples, edges.as_deref(), ridge, control)
     })?;
     record! {
-        model: Model(fit.model),
-        ridge: fit.ridge,
-        steps: fit.stop.steps,
-        converged: fit.stop.converged,
-        corrected: fit.corrected,
-        errors: fit.errors.map(|errors| (vector(errors.couplings), vector(errors.fields))),
+        fit: describe(found.fit)?,
+        steps: found.stop.steps,
+        converged: found.stop.converged,
+        errors: found.errors.map(|errors| (vector(errors.couplings), vector(errors.fields))),
     }
 }
 
@@ -49,23 +73,16 @@ pub fn maximum_likelihood(
     runner: &Runner,
     samples: PackedSamples,
     edges: Option<Edges>,
+    ridge: Option<f64>,
     exact: Option<bool>,
     effort: f64,
     seed: u64,
 ) -> PyResult<Record> {
-    let (edges, options) = (edges.map(|edges| edges.0), Options { exact, effort, seed });
-    let fit = runner.run(cost::UNBOUNDED, |control| {
+    let (edges, options) = (edges.map(|edges| edges.0), Options { ridge, exact, effort, seed });
+    let found = runner.run(cost::UNBOUNDED, |control| {
         fit::maximum_likelihood(&samples, edges.as_deref(), options, control)
     })?;
-    record! {
-        model: Model(fit.model),
-        ridge: fit.ridge,
-        steps: fit.steps,
-        converged: fit.converged,
-        is_exact: fit.is_exact,
-        moment_error: fit.mismatch.root_mean_square,
-        max_moment_error: fit.mismatch.largest,
-    }
+    record! { fit: describe(found.fit)?, unbounded: edge_array(found.unbounded.into_iter()) }
 }
 
 /// For each variable given the rest of its row: the weight of the right guesses, and the log loss.

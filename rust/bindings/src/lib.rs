@@ -36,7 +36,7 @@ mod _core {
         cluster::serve,
         convert::ConvergenceError,
         fit::{
-            canonical_model, fit_on_graph, maximum_likelihood, prediction_scores, pseudo_likelihood,
+            canonical_fit, fit_on_graph, maximum_likelihood, prediction_scores, pseudo_likelihood,
         },
         graph::{edge_differences, peel_leaves, random_high_girth, sorted_edges},
         inference::{

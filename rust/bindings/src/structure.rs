@@ -1,12 +1,13 @@
 //! Learning graphs.
 
-use isingrs_core::count;
 use isingrs_core::structure::greedy::{self, Ranked, Ranking, Weight};
 use isingrs_core::structure::independence::{self, Exhaustive};
-use isingrs_core::structure::nodewise::{self, ScreeningLoss};
+use isingrs_core::structure::nodewise::{self, NodewiseFit, ScreeningLoss};
 use isingrs_core::structure::sparse;
+use isingrs_core::{count, fit};
 use ndarray::Array2;
 
+use crate::fit::describe;
 use crate::prelude::*;
 
 /// Reads the attributes of a Python `Cut`.
@@ -65,33 +66,42 @@ pub fn correlated_forest(
 }
 
 /// The search is local, unless it has the `max_seconds` of an exhaustive one. Each candidate gets
-/// its least conditional information, and its separating set padded with -1.
+/// its least conditional information, and its separating set padded with -1. The parameters are
+/// fitted here too, from the same draws of missing cells.
 #[pyfunction]
-#[pyo3(signature = (runner, samples, cut, max_size, *, max_seconds = None, prune = true))]
+#[pyo3(signature = (runner, samples, cut, max_size, *, fit_parameters = false, max_seconds = None, prune = true))]
 pub fn cmit(
     runner: &Runner,
     samples: PackedSamples,
     #[pyo3(from_py_with = read_cut)] cut: count::Cut,
     max_size: usize,
+    fit_parameters: bool,
     max_seconds: Option<f64>,
     prune: bool,
 ) -> PyResult<Record> {
-    let tests = match max_seconds {
-        None => runner.run(cost::local_cmit(&samples), |control| {
-            independence::cmit_local(&samples, cut, max_size, control)
-        })?,
-        Some(max_seconds) => runner.run(cost::UNBOUNDED, |control| {
-            let search = Exhaustive { max_seconds, prune };
-            independence::cmit_exhaustive(&samples, cut, max_size, search, control)
-        })?,
-    };
+    let cost = max_seconds.map_or(cost::local_cmit(&samples), |_| cost::UNBOUNDED);
+    let (tests, fit) = runner.run(cost, |control| {
+        let (table, em) = independence::cmit_table(&samples, control)?;
+        let tests = match max_seconds.map(|max_seconds| Exhaustive { max_seconds, prune }) {
+            None => independence::cmit_local(&table, cut, max_size, control)?,
+            Some(search) => independence::cmit_exhaustive(&table, cut, max_size, search, control)?,
+        };
+        let edges = Vec::from_iter(tests.iter().filter(|t| t.is_edge()).map(|t| t.pair.edge));
+        let fit = fit_parameters.then(|| fit::fit_on_graph(&samples, &edges, em, control));
+        Ok((tests, fit.transpose()?))
+    })?;
     let width = tests.iter().map(|test| test.separator.len()).fold(1, usize::max);
     let member = |(pair, k): (usize, usize)| tests[pair].separator.get(k).map_or(-1, |&v| v as i32);
     record! {
         candidates: edge_array(tests.iter().map(|test| test.pair.edge)),
         information: vector(tests.iter().map(|test| test.weakest / (2.0 * test.pair.rows as f64))),
         separators: Array(Array2::from_shape_fn((tests.len(), width), member)),
+        fit: fit.map(describe).transpose()?,
     }
+}
+
+fn describe_nodewise(fit: NodewiseFit) -> PyResult<Record> {
+    record! { model: Model(fit.model), means: vector(fit.means), converged: fit.converged }
 }
 
 #[pyfunction]
@@ -100,10 +110,10 @@ pub fn nodewise_lasso(
     samples: PackedSamples,
     gamma: f64,
     both_ends: bool,
-) -> PyResult<Model> {
-    runner.run(cost::UNBOUNDED, |control| {
-        nodewise::nodewise_lasso(&samples, gamma, both_ends, control).map(Model)
-    })
+) -> PyResult<Record> {
+    describe_nodewise(runner.run(cost::UNBOUNDED, |control| {
+        nodewise::nodewise_lasso(&samples, gamma, both_ends, control)
+    })?)
 }
 
 #[pyfunction]
@@ -113,15 +123,15 @@ pub fn interaction_screening(
     loss: &str,
     strength: f64,
     threshold: f64,
-) -> PyResult<Model> {
+) -> PyResult<Record> {
     let loss = match loss {
         "exp" => ScreeningLoss::Exp,
         "log" => ScreeningLoss::Log,
         _ => ScreeningLoss::Logistic,
     };
-    runner.run(cost::UNBOUNDED, |control| {
-        nodewise::interaction_screening(&samples, loss, strength, threshold, control).map(Model)
-    })
+    describe_nodewise(runner.run(cost::UNBOUNDED, |control| {
+        nodewise::interaction_screening(&samples, loss, strength, threshold, control)
+    })?)
 }
 
 #[pyfunction]
@@ -131,12 +141,16 @@ pub fn sparse_ising(
     required: Edges,
     forbidden: Edges,
 ) -> PyResult<Record> {
-    let pairs = runner.run(cost::UNBOUNDED, |control| {
-        sparse::sparse_ising(&samples, &required.0, &forbidden.0, control)
+    let (pairs, converged, fit) = runner.run(cost::UNBOUNDED, |control| {
+        let graph = sparse::sparse_ising(&samples, &required.0, &forbidden.0, control)?;
+        let fit = fit::fit_on_graph(&samples, &graph.edges(), graph.em, control)?;
+        Ok((graph.posteriors, graph.converged, fit))
     })?;
     record! {
         candidates: edge_array(pairs.iter().map(|pair| pair.edge)),
         is_edge: vector(pairs.iter().map(|pair| pair.is_edge)),
         probabilities: vector(pairs.iter().map(|pair| pair.probability)),
+        converged,
+        fit: describe(fit)?,
     }
 }

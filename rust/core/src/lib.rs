@@ -23,7 +23,7 @@ mod testing;
 pub mod tuning;
 pub mod worker;
 
-pub use control::Control;
+pub use control::{Control, Monitor};
 pub use error::{Error, Result};
 pub use model::{Conditioned, Model};
 
@@ -34,5 +34,5 @@ mod prelude {
     pub use rayon::prelude::*;
     pub use serde::{Deserialize, Serialize};
 
-    pub use crate::{Control, Error, Result, memory, require};
+    pub use crate::{Control, Error, Monitor, Result, memory, require};
 }

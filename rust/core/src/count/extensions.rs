@@ -13,12 +13,13 @@ use crate::simd::{Kernel, Vector, dispatch};
 /// Holds the buffers between calls.
 #[derive(Default)]
 pub struct JointExtensions {
-    grams: [Gram; 2],
+    gram: Gram,
     cells: Vec<u64>,
 }
 
 impl JointExtensions {
     /// For each of `others`, the [`joint_counts`] of that variable followed by two or more `fixed`.
+    /// The others must have no gaps.
     pub fn count(
         &mut self,
         samples: &Samples,
@@ -31,18 +32,14 @@ impl JointExtensions {
         let (totals, types) = self.cells.split_at_mut(half);
         joint_counts(samples, fixed, totals);
         for first in (0..half).step_by(lanes) {
-            let multiply = |gram, bits| {
-                let load = |panel: &mut [_], words| {
-                    dispatch(LoadCells { samples, fixed, first, words, panel })
-                };
-                let right = (bits, others.clone().map(|other| other as usize));
-                Gram::multiply_panel(gram, (load, lanes), right, samples.weights(), control)
+            let load = |panel: &mut [_], words| {
+                dispatch(LoadCells { samples, fixed, first, words, panel })
             };
-            let [plus, seen] = &mut self.grams;
-            let plus = multiply(plus, samples.values())?;
-            let seen = samples.seen().map(|bits| multiply(seen, bits)).transpose()?;
+            let right = (samples.values(), others.clone().map(|other| other as usize));
+            let plus =
+                self.gram.multiply_panel((load, lanes), right, samples.weights(), control)?;
             for (k, cells) in types.chunks_exact_mut(2 * half).enumerate() {
-                let either = seen.map_or(&totals[first..], |seen| &seen[k]);
+                let either = &totals[first..];
                 // Four at a time, a length that the compiler knows.
                 for lane in (0..lanes).step_by(4) {
                     let (either, plus) = (&either[lane..][..4], &plus[k][lane..][..4]);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bytemuck::cast_slice;
 use ndarray::{Array2, ArrayView2};
 
 use crate::data::{Samples, WeightTerm, Weights, set_bits};
@@ -20,16 +21,26 @@ const IN_REGISTERS: usize = 4;
 /// # Panics
 /// If a variable is out of range, or `cells` does not have 2^k entries.
 pub fn joint_counts(samples: &Samples, variables: &[u32], cells: &mut [u64]) {
+    joint_counts_within(samples, None, variables, cells);
+}
+
+/// The same among some `rows`, given as bits.
+pub fn joint_counts_within(
+    samples: &Samples,
+    rows: Option<&[Block]>,
+    variables: &[u32],
+    cells: &mut [u64],
+) {
     assert_eq!(cells.len(), 1 << variables.len());
     cells.fill(0);
     let passes = samples.weights().map_or(1, |weights| weights.passes() as usize).max(1);
     match variables.len() {
-        0 => cells[0] = samples.total(),
-        k if passes << k > MAX_POPCOUNTS => count_rows(samples, variables, cells),
-        1 => dispatch(SubsetCounts::<1, 2> { samples, variables, cells }),
-        2 => dispatch(SubsetCounts::<2, 4> { samples, variables, cells }),
-        3 => dispatch(SubsetCounts::<3, 8> { samples, variables, cells }),
-        _ => dispatch(SubsetCounts::<IN_REGISTERS, 16> { samples, variables, cells }),
+        0 => cells[0] = rows.map_or(samples.total(), |rows| samples.weigh(cast_slice(rows))),
+        k if passes << k > MAX_POPCOUNTS => count_rows(samples, rows, variables, cells),
+        1 => dispatch(SubsetCounts::<1, 2> { samples, rows, variables, cells }),
+        2 => dispatch(SubsetCounts::<2, 4> { samples, rows, variables, cells }),
+        3 => dispatch(SubsetCounts::<3, 8> { samples, rows, variables, cells }),
+        _ => dispatch(SubsetCounts::<IN_REGISTERS, 16> { samples, rows, variables, cells }),
     }
 }
 
@@ -62,6 +73,7 @@ pub(super) fn check_tuples(samples: &Samples, tuples: ArrayView2<u32>) -> Result
 /// The last `K` variables have their `CELLS` = 2^K products in registers; any others mask them.
 struct SubsetCounts<'a, const K: usize, const CELLS: usize> {
     samples: &'a Samples,
+    rows: Option<&'a [Block]>,
     variables: &'a [u32],
     cells: &'a mut [u64],
 }
@@ -71,7 +83,7 @@ impl<const K: usize, const CELLS: usize> Kernel for SubsetCounts<'_, K, CELLS> {
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { samples, variables, cells } = self;
+        let Self { samples, rows, variables, cells } = self;
         let (outer, inner) = variables.split_at(variables.len() - K);
         let len = samples.values().blocks_per_column();
         let mut columns: [&[Block]; K] = [&[]; K];
@@ -79,7 +91,8 @@ impl<const K: usize, const CELLS: usize> Kernel for SubsetCounts<'_, K, CELLS> {
             *column = &samples.values().column(variable as usize)[..len];
         }
         let mut masks: [&[Block]; 2 * MAX_POPCOUNTS.ilog2() as usize] = Default::default();
-        let mut gaps = 0;
+        masks[0] = rows.unwrap_or_default();
+        let mut gaps = usize::from(rows.is_some());
         for variable in variables.iter().map(|&v| v as usize).filter(|&v| samples.has_gaps(v)) {
             masks[gaps] = samples.seen().expect("it has gaps").column(variable);
             gaps += 1;
@@ -154,9 +167,10 @@ pub fn moebius_inversion(cells: &mut [u64], axes: Range<usize>) {
     }
 }
 
-fn count_rows(samples: &Samples, variables: &[u32], cells: &mut [u64]) {
+fn count_rows(samples: &Samples, rows: Option<&[Block]>, variables: &[u32], cells: &mut [u64]) {
     for word in 0..samples.rows().div_ceil(64) {
         let mut complete = u64::MAX >> (64 - (samples.rows() - 64 * word).min(64));
+        complete &= rows.map_or(u64::MAX, |rows| cast_slice(rows)[word]);
         let mut indices = [0u32; 64];
         for &variable in variables {
             let bits = samples.values().words(variable as usize)[word];

@@ -21,7 +21,9 @@ pub use gram::{Gram, PANEL};
 pub use information::{
     GTest, conditional_information, conditional_information_batch, table_statistic,
 };
-pub use joint::{MAX_JOINT, joint_counts, joint_counts_batch, moebius_inversion};
+pub use joint::{
+    MAX_JOINT, joint_counts, joint_counts_batch, joint_counts_within, moebius_inversion,
+};
 pub use layout::arranged_for_counting;
 pub use matrices::{correlation_matrix, mutual_information_matrix};
 pub(crate) use scan::ScanBand;

@@ -53,6 +53,20 @@ impl Samples {
         Self::new(values, seen)
     }
 
+    /// The columns of this table and then those of another with as many rows, without weights.
+    pub fn beside(&self, other: &Self) -> Result<Self> {
+        let (rows, n) = (self.rows(), self.variables() + other.variables());
+        let (mut values, mut seen) = (BitMatrix::zeros(rows, n)?, BitMatrix::ones(rows, n)?);
+        for (part, first) in [(self, 0), (other, self.values().blocks().len())] {
+            let paste = |to: &mut BitMatrix, from: &BitMatrix| {
+                to.blocks_mut()[first..][..from.blocks().len()].copy_from_slice(from.blocks());
+            };
+            paste(&mut values, part.values());
+            part.seen().inspect(|own| paste(&mut seen, own));
+        }
+        Self::new(values, Some(seen))
+    }
+
     /// A copy of the given rows, in that order, with their weights if `weighted`. Rows may repeat.
     pub fn select_rows(&self, rows: &[usize], weighted: bool, control: &Control) -> Result<Self> {
         require!(rows.iter().all(|&row| row < self.rows()), "a row index is out of range");

@@ -10,6 +10,9 @@ pub struct Samples {
     values: Arc<BitMatrix>,
     seen: Option<Arc<BitMatrix>>,
     weights: Option<Arc<Weights>>,
+    /// In a completed table, the cells that were not drawn.
+    given: Option<Arc<BitMatrix>>,
+    unit: f64,
     ones: Vec<u64>,
     observed: Vec<u64>,
 }
@@ -38,6 +41,23 @@ impl Samples {
         let counts = counts.filter(|counts| counts.iter().any(|&count| count != 1));
         let weights = counts.map(Weights::new).transpose()?.map(Arc::new);
         Ok(Self::assemble(self.values.clone(), self.seen.clone(), weights))
+    }
+
+    /// As draws that complete a table: `given` is set in the cells that the table had, and a count
+    /// of one stands for `unit` of its rows. Copies and selections have neither.
+    pub fn imputed(self, given: Option<Arc<BitMatrix>>, unit: f64) -> Self {
+        Self { given, unit, ..self }
+    }
+
+    /// With the gaps as -1, and no weight on the rows that had no cell.
+    pub fn unmasked(self) -> Result<Self> {
+        if self.seen.is_none() {
+            return Ok(self);
+        }
+        let occupied = self.occupied_rows();
+        let count = |row: usize| self.weight(row) * (occupied[row / 64] >> (row % 64) & 1);
+        let counts = Vec::from_iter((0..self.rows()).map(count));
+        Self { seen: None, ..self }.with_weights(Some(counts))
     }
 
     /// A copy of the given variables, in that order.
@@ -74,7 +94,8 @@ impl Samples {
         seen: Option<Arc<BitMatrix>>,
         weights: Option<Arc<Weights>>,
     ) -> Self {
-        let mut samples = Self { values, seen, weights, ones: Vec::new(), observed: Vec::new() };
+        let (given, ones, observed) = Default::default();
+        let mut samples = Self { values, seen, weights, given, unit: 1.0, ones, observed };
         let column_sums = |bits: &BitMatrix| -> Vec<u64> {
             (0..bits.columns()).into_par_iter().map(|v| samples.weigh(bits.words(v))).collect()
         };
@@ -116,6 +137,21 @@ impl Samples {
         self.weights().map_or(self.rows() as u64, Weights::total)
     }
 
+    /// The rows that a count of one stands for, which regressions and fits heed.
+    pub fn unit(&self) -> f64 {
+        self.unit
+    }
+
+    /// The rows that all counts stand for.
+    pub fn size(&self) -> f64 {
+        self.total() as f64 * self.unit
+    }
+
+    /// Set where a cell of a completed table was not drawn.
+    pub fn given(&self) -> Option<&BitMatrix> {
+        self.given.as_deref()
+    }
+
     /// Set where a spin is +1; clear where it is -1 or missing.
     pub fn values(&self) -> &BitMatrix {
         &self.values
@@ -153,7 +189,7 @@ impl Samples {
     /// A variable's log odds on its own. A value that never occurs counts as half a row.
     pub fn log_odds(&self, variable: usize) -> f64 {
         let (plus, seen) = (self.ones()[variable] as f64, self.observed()[variable] as f64);
-        (plus.max(0.5) / (seen - plus).max(0.5)).ln()
+        (plus.max(0.5 / self.unit) / (seen - plus).max(0.5 / self.unit)).ln()
     }
 
     /// Whether a variable that varies is missing from a row that is not empty.
@@ -168,11 +204,16 @@ impl Samples {
 
     /// The weight of the rows that have at least one cell.
     pub fn occupied(&self) -> u64 {
-        let Some(seen) = self.seen() else { return self.total() };
+        if self.seen.is_some() { self.weigh(&self.occupied_rows()) } else { self.total() }
+    }
+
+    /// Those rows as bits, in a table that has gaps.
+    pub fn occupied_rows(&self) -> Vec<u64> {
+        let seen = self.seen().expect("it has gaps");
         let mut any = vec![0; seen.blocks_per_column() * crate::simd::Block::WORDS];
         for column in 0..seen.columns() {
             zip(&mut any, seen.words(column)).for_each(|(any, word)| *any |= word);
         }
-        self.weigh(&any)
+        any
     }
 }

@@ -21,7 +21,8 @@ pub fn canonical_model(
     samples.check_variables(edges.as_flattened())?;
     let smoothing = smoothing.max(LEAST_COUNT);
     let coupling = |edge| {
-        let cells = PairTable::of(samples, edge).0.map(|count| count as f64 + smoothing);
+        let cells =
+            PairTable::of(samples, edge).0.map(|count| count as f64 * samples.unit() + smoothing);
         coupling_of(cells).clamp(-max_coupling, max_coupling)
     };
     let alone = |variable| half_log_odds(marginal(samples, variable, smoothing));
@@ -61,6 +62,7 @@ pub fn add_edges(
 /// A variable's probabilities of -1 and +1, kept apart since either may be tiny.
 fn marginal(samples: &Samples, variable: usize, smoothing: f64) -> [f64; 2] {
     let (ones, rows) = (samples.ones()[variable], samples.observed()[variable]);
+    let smoothing = smoothing / samples.unit();
     [rows - ones, ones].map(|c| (c as f64 + 2.0 * smoothing) / (rows as f64 + 4.0 * smoothing))
 }
 
@@ -70,7 +72,7 @@ fn half_log_odds([minus, plus]: [f64; 2]) -> f64 {
 
 /// What an edge of a forest adds to the fields of its ends, so that they keep their marginals.
 /// Those must be the variables' own, which differ from the pair's where cells are missing.
-fn field_shifts(coupling: f64, [first, second]: [[f64; 2]; 2]) -> [f64; 2] {
+pub(super) fn field_shifts(coupling: f64, [first, second]: [[f64; 2]; 2]) -> [f64; 2] {
     let odds_ratio = (4.0 * coupling).exp();
     let cell = |x: usize, y: usize| {
         let ratio = if x == y { odds_ratio } else { odds_ratio.recip() };
@@ -85,7 +87,7 @@ fn field_shifts(coupling: f64, [first, second]: [[f64; 2]; 2]) -> [f64; 2] {
 
 /// P(A and B) from each event's `[1 - p, p]` and their odds ratio: the root of a quadratic, in
 /// whichever form avoids cancellation.
-fn joint_probability([not_a, a]: [f64; 2], [not_b, b]: [f64; 2], ratio: f64) -> f64 {
+pub(super) fn joint_probability([not_a, a]: [f64; 2], [not_b, b]: [f64; 2], ratio: f64) -> f64 {
     let excess = ratio - 1.0;
     let one_minus_both = not_a * not_b - a * b;
     let linear = one_minus_both + (a + b) * ratio;

@@ -1,31 +1,28 @@
 //! Maximum likelihood on a given or complete graph.
 
+use super::likelihood::{Goal, Method};
+use super::problem::{Fit, Problem};
+use super::pseudo::Ridge;
 use super::split::Split;
-use crate::Model;
+use crate::count::PairTable;
 use crate::data::Samples;
-use crate::fit::likelihood::{
-    Mismatch, TargetMoments, fit_by_sampling, fit_exactly, reweight_modes,
-};
-use crate::fit::pseudo;
 use crate::graph::{Adjacency, Edge};
 use crate::model::exact::Plan;
 use crate::prelude::*;
 use crate::regress::Coding;
-use crate::tuning::fit::{likelihood as tuning, means::GROSS};
+use crate::tuning::fit::maximum as tuning;
 
 #[derive(Debug, Clone)]
 pub struct MaximumLikelihood {
-    pub model: Model,
-    pub is_exact: bool,
-    /// The prior precision of J.
-    pub ridge: f64,
-    pub steps: usize,
-    pub converged: bool,
-    pub mismatch: Mismatch,
+    pub fit: Fit,
+    /// The edges at which the likelihood has no maximum, if there is no prior to give it one.
+    pub unbounded: Vec<Edge>,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
+    /// The prior precision of J; by default, that which the pseudo-likelihood chooses.
+    pub ridge: Option<f64>,
     /// Whether to use the junction tree; by default, where that is quick.
     pub exact: Option<bool>,
     /// Scales the work that sampling may take.
@@ -37,39 +34,39 @@ pub struct Options {
 pub fn maximum_likelihood(
     samples: &Samples,
     edges: Option<&[Edge]>,
-    options: Options,
+    Options { ridge, exact, effort, seed }: Options,
     control: &Control,
 ) -> Result<MaximumLikelihood> {
     let mut split = Split::whole(samples, edges)?;
     let graph = Adjacency::new(samples.variables(), &split.core)?;
-    let plan = match options.exact {
-        None => Plan::search(&graph, tuning::EXACT_COST, control)?,
-        Some(true) => Some(Plan::new(&graph, control)?),
-        Some(false) => None,
+    let is_exact = match exact {
+        None => Plan::search(&graph, tuning::EXACT_COST, control)?.is_some(),
+        Some(exact) => exact,
     };
     // No chain could flip a column without its copies.
-    if edges.is_none() && plan.is_none() {
+    if edges.is_none() && (ridge.is_none() || !is_exact) {
         split = Split::at_copies(samples)?;
     }
-    let (coding, edges) = (Coding::new(samples)?, &split.core);
-    let start = pseudo::fit(&coding.samples, edges, None, tuning::START, control)?;
-    // Moments taken from different rows may fit no distribution, so gaps need a real prior.
-    let has_gaps = samples.has_scattered_gaps();
-    let ridge = if has_gaps { start.ridge.max(tuning::WEAK_RIDGE) } else { tuning::FAINT_RIDGE };
-    let target = TargetMoments::new(&coding.samples, edges, ridge, control)?;
-    let mut start = start.parameters();
-    let outcome = match &plan {
-        Some(plan) => fit_exactly(&target, plan, &start, tuning::FINISH, control)?,
-        None => {
-            // The start has had a real prior so far, and keeps one until its modes are in place.
-            let ridge = ridge.max(tuning::WEAK_RIDGE);
-            let rough = TargetMoments::new(&coding.samples, edges, ridge, control)?;
-            reweight_modes(&rough, &mut start, GROSS, control)?;
-            fit_by_sampling(&target, start, options.effort, options.seed, control)?
-        }
-    };
-    let model = split.model(&coding, target.spin_parameters(&outcome.parameters), control)?;
-    let (mismatch, steps, converged) =
-        (target.mismatch(&outcome.moments), outcome.steps, outcome.converged);
-    Ok(MaximumLikelihood { model, is_exact: plan.is_some(), ridge, steps, converged, mismatch })
+    let has_empty_cell = |&edge: &Edge| PairTable::of(samples, edge).0.contains(&0);
+    let is_plain = ridge == Some(0.0);
+    let unbounded = split.edges().into_iter().filter(|e| is_plain && has_empty_cell(e)).collect();
+
+    // Without a prior, the pseudo-likelihood's optimum could be far from the likelihood's.
+    let prior = ridge.map_or(Ridge::Auto(None), |own| Ridge::Fixed(own.max(tuning::WEAK_RIDGE)));
+    let mut problem = Problem::new(Coding::new(samples)?, split, (None, prior), control)?;
+    let start = problem.pseudo_likelihood(tuning::START, control)?;
+    let ridge = ridge.map_or(start.ridge, |ridge| ridge.max(tuning::FAINT_RIDGE));
+    let (exact_cost, budget) = ((!is_exact).then_some(0.0), tuning::BUDGET * effort);
+    let goal = Goal { proposal: None, sampled: tuning::aim, exact_cost, budget, seed };
+    let mut fit = problem.likelihood(&start.parameters(), ridge, goal, control)?;
+    // The gaps were drawn under the pseudo-likelihood. Steps of EM proper are cheap if exact.
+    for _ in 0..tuning::EM_STEPS {
+        let exact = fit.likelihood.as_ref().filter(|outcome| outcome.method == Method::Exact);
+        let Some(outcome) = exact.filter(|_| problem.em.is_some()) else { break };
+        let model = problem.turned_model(&outcome.parameters, control)?;
+        let em = problem.em.as_mut().expect("there are gaps");
+        problem.table = em.redraw(&model, tuning::draws(em.completed.rows()), control)?;
+        fit = problem.likelihood(&outcome.parameters, ridge, goal, control)?;
+    }
+    Ok(MaximumLikelihood { fit, unbounded })
 }

@@ -1,11 +1,13 @@
 //! Parameters on a given graph.
 
 mod canonical;
+mod em;
+mod imputation;
 pub mod likelihood;
 mod maximum_likelihood;
-mod means;
 mod on_graph;
 pub mod predictions;
+mod problem;
 pub mod pseudo;
 mod pseudo_likelihood;
 mod split;
@@ -13,6 +15,8 @@ mod split;
 mod tests;
 
 pub use canonical::canonical_model;
+pub use em::Em;
 pub use maximum_likelihood::{MaximumLikelihood, Options, maximum_likelihood};
-pub use on_graph::fit_on_graph;
+pub use on_graph::{fit_canonically, fit_on_graph};
+pub use problem::Fit;
 pub use pseudo_likelihood::{PseudoLikelihood, pseudo_likelihood};

@@ -1,28 +1,27 @@
 //! Maximum pseudo-likelihood on a given or complete graph.
 
-use super::means::match_means;
+use super::em::Em;
+use super::on_graph::joint_goal;
+use super::problem::{Fit, Problem};
+use super::pseudo::{self, Ridge, StandardErrors};
 use super::split::Split;
-use crate::Model;
 use crate::data::Samples;
-use crate::fit::pseudo::{self, StandardErrors};
 use crate::graph::{Adjacency, Edge};
 use crate::prelude::*;
 use crate::regress::{Coding, Stop};
-use crate::tuning::fit::means::GROSS;
+use crate::tuning::fit::on_graph::GROSS;
 use crate::tuning::pseudo::{MAX_DEGREE_FOR_ERRORS, MAX_STEPS, TOLERANCE};
 
 #[derive(Debug, Clone)]
 pub struct PseudoLikelihood {
-    pub model: Model,
-    pub ridge: f64,
+    pub fit: Fit,
     pub stop: Stop,
-    pub corrected: bool,
     /// Absent where they would cost far more than the fit.
     pub errors: Option<StandardErrors>,
 }
 
 /// `None` is the complete graph. Edges at constant variables are left out. With a given ridge, the
-/// result is the plain optimum.
+/// result is the plain optimum. Otherwise that stands unless its joint law is far from the data.
 pub fn pseudo_likelihood(
     samples: &Samples,
     edges: Option<&[Edge]>,
@@ -33,18 +32,35 @@ pub fn pseudo_likelihood(
         (None, None) => Split::at_copies(samples)?,
         _ => Split::whole(samples, edges)?,
     };
-    let (coding, edges) = (Coding::new(samples)?, &split.core);
-    let mut fit = pseudo::fit(&coding.samples, edges, ridge, (TOLERANCE, MAX_STEPS), control)?;
-    if ridge.is_none() {
-        match_means(&coding.samples, edges, &mut fit, GROSS, control)?;
-    }
-    let graph = Adjacency::new(samples.variables(), edges)?;
+    let prior = ridge.map_or(Ridge::Auto(None), Ridge::Fixed);
+    let problem = Problem::new(Coding::new(samples)?, split, (None, prior), control)?;
+    let Problem { table, split, .. } = &problem;
+    let optimum = problem.pseudo_likelihood((TOLERANCE, MAX_STEPS), control)?;
+    let (parameters, chosen) = (optimum.parameters(), optimum.ridge);
+    let fit = match ridge {
+        None => problem.likelihood(&parameters, chosen, joint_goal(&problem, GROSS), control)?,
+        Some(_) => problem.finish(&parameters, chosen, control)?,
+    };
+    let graph = Adjacency::new(samples.variables(), &split.core)?;
     let cubes: f64 = (0..graph.nodes()).map(|node| (graph.degree(node) as f64).powi(3)).sum();
-    let errors = (cubes <= MAX_DEGREE_FOR_ERRORS.powi(4))
-        .then(|| pseudo::standard_errors(&coding.samples, edges, &fit, control))
-        .transpose()?;
-    let model = split.model(&coding, fit.spin_parameters(edges), control)?;
-    let errors = errors.map(|errors| split.errors(samples, errors));
-    let pseudo::PseudoFit { ridge, stop, corrected, .. } = fit;
-    Ok(PseudoLikelihood { model, ridge, stop, corrected, errors })
+    let mut errors = None;
+    if cubes <= MAX_DEGREE_FOR_ERRORS.powi(4) {
+        let of_core = pseudo::standard_errors(table, &split.core, &optimum, control)?;
+        let all = errors.insert(split.errors(table, of_core));
+        if let Some(em) = &problem.em {
+            allow_for_gaps(all, fit.model.edges(), em);
+        }
+    }
+    Ok(PseudoLikelihood { fit, stop: optimum.stop, errors })
+}
+
+/// Drawn cells are no evidence. A pair about which the table says nothing counts for one row.
+fn allow_for_gaps(errors: &mut StandardErrors, edges: &[Edge], em: &Em) {
+    let (rows, one_row) = (em.imputation.rows(), em.completed.size().recip());
+    for (error, &edge) in zip(&mut errors.couplings, edges) {
+        *error /= em.observed_share(edge).unwrap_or(one_row).sqrt();
+    }
+    for (error, &seen) in zip(&mut errors.fields, rows.observed()) {
+        *error *= (rows.total() as f64 / seen.max(1) as f64).sqrt();
+    }
 }

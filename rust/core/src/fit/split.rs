@@ -15,7 +15,7 @@ use crate::data::{Samples, originals};
 use crate::fit::pseudo::{BYTES_PER_EDGE, StandardErrors};
 use crate::graph::Edge;
 use crate::prelude::*;
-use crate::regress::{Coding, towards_independence};
+use crate::regress::towards_independence;
 
 #[derive(Default)]
 pub struct Split {
@@ -70,17 +70,20 @@ impl Split {
         })))
     }
 
-    /// The model with all edges, from J and h of the core in the turned spins.
+    pub fn edges(&self) -> Vec<Edge> {
+        self.merge(&self.core, &self.bridges)
+    }
+
+    /// The model with all edges, from J and h of the core.
     pub fn model(
         &self,
-        coding: &Coding,
+        samples: &Samples,
         (couplings, mut fields): (Vec<f64>, Vec<f64>),
         control: &Control,
     ) -> Result<Model> {
-        let coupling = |edge| coupling_of(cells(&coding.samples, edge));
-        let added = add_edges(&coding.samples, &self.bridges, coupling, 0.0, &mut fields, control)?;
-        let edges = self.merge(&self.core, &self.bridges);
-        coding.restore(edges, self.merge(&couplings, &added), fields)
+        let coupling = |edge| coupling_of(cells(samples, edge));
+        let added = add_edges(samples, &self.bridges, coupling, 0.0, &mut fields, control)?;
+        Model::new(self.edges(), self.merge(&couplings, &added), fields)
     }
 
     /// The errors of all parameters, from those of the core.
@@ -101,5 +104,5 @@ impl Split {
 }
 
 fn cells(samples: &Samples, edge: Edge) -> [f64; 4] {
-    towards_independence(PairTable::of(samples, edge).0.map(|count| count as f64))
+    towards_independence(PairTable::of(samples, edge).0.map(|count| count as f64 * samples.unit()))
 }

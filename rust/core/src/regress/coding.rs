@@ -1,12 +1,14 @@
 use crate::Model;
 use crate::data::Samples;
-use crate::graph::Edge;
 use crate::prelude::*;
 
-/// Samples turned so that +1 is each variable's rarer value, and the way back to a [`Model`].
+/// Samples turned so that +1 is each variable's rarer value, and the way back to a [`Model`]. They
+/// have no mask of gaps if those are only empty rows, which lose their weight, or in constants.
 pub struct Coding {
     pub samples: Samples,
     signs: Vec<f64>,
+    /// The fields of the constant variables that had gaps, in the turned spins.
+    constants: Vec<(usize, f64)>,
 }
 
 impl Coding {
@@ -16,7 +18,24 @@ impl Coding {
         let turned: Vec<u32> =
             variables.clone().filter(|&v| mostly_plus(v)).map(|v| v as u32).collect();
         let signs = variables.map(|v| if mostly_plus(v) { -1.0 } else { 1.0 }).collect();
-        Ok(Self { samples: samples.clone().flipped(&turned)?, signs })
+        let samples = samples.clone().flipped(&turned)?;
+        let occupied = samples.occupied();
+        let constants = (0..samples.variables()).filter(|&v| samples.is_constant(v));
+        let constants = constants.filter(|&v| samples.observed()[v] < occupied);
+        let constants = constants.map(|v| (v, samples.log_odds(v) / 2.0)).collect();
+        let samples = if samples.has_scattered_gaps() { samples } else { samples.unmasked()? };
+        Ok(Self { samples, signs, constants })
+    }
+
+    pub fn signs(&self) -> &[f64] {
+        &self.signs
+    }
+
+    /// Each variable's P(+1) in the original spins, from a table of the turned ones.
+    pub fn means(&self, table: &Samples) -> Vec<f64> {
+        let mut means = Vec::from_iter((0..table.variables()).map(|v| table.share(v)));
+        self.constants.iter().for_each(|&(v, field)| means[v] = 0.5 + 0.5 * field.tanh());
+        zip(means, &self.signs).map(|(mean, sign)| 0.5 + sign * (mean - 0.5)).collect()
     }
 
     /// The factor, -1 or +1, that turning gave the product of these variables' spins.
@@ -24,15 +43,21 @@ impl Coding {
         variables.iter().map(|&variable| self.signs[variable as usize]).product()
     }
 
-    /// The model of the original spins, from J and h of the turned ones.
-    pub fn restore(
-        &self,
-        edges: Vec<Edge>,
-        mut couplings: Vec<f64>,
-        mut fields: Vec<f64>,
-    ) -> Result<Model> {
-        zip(&mut couplings, &edges).for_each(|(coupling, edge)| *coupling *= self.sign(edge));
+    /// The model of the original spins, from that of the turned ones.
+    pub fn restore(&self, turned: &Model) -> Result<Model> {
+        let mut fields = turned.fields().to_vec();
+        self.constants.iter().for_each(|&(variable, field)| fields[variable] = field);
+        self.turn(turned, fields)
+    }
+
+    /// The reverse.
+    pub fn turned(&self, model: &Model) -> Result<Model> {
+        self.turn(model, model.fields().to_vec())
+    }
+
+    fn turn(&self, model: &Model, mut fields: Vec<f64>) -> Result<Model> {
+        let couplings = zip(model.couplings(), model.edges()).map(|(j, edge)| j * self.sign(edge));
         zip(&mut fields, &self.signs).for_each(|(field, sign)| *field *= sign);
-        Model::new(edges, couplings, fields)
+        Model::new(model.edges().to_vec(), couplings.collect(), fields)
     }
 }

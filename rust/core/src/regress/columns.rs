@@ -5,11 +5,10 @@ use std::marker::PhantomData;
 
 use bytemuck::{cast_slice, cast_slice_mut, must_cast};
 
-use super::formula::{Derivatives, Formula, Indicator, Order, Term};
+use super::formula::{Derivatives, Formula, Order};
 use super::loss::{Loss, at_each};
 use super::products::{Correlate, GROUP, PairSums, Predict, add_lanes};
 use super::rows::Rows;
-use crate::data::Samples;
 use crate::prelude::*;
 use crate::simd::{Block, Kernel, Vector, dispatch, total};
 
@@ -21,37 +20,28 @@ pub struct Columns {
     derivatives: [Vec<Block>; 3],
     /// The rows in use where the target is -1, and +1.
     classes: [Vec<Block>; 2],
-    /// Each with its column, rising.
-    terms: Vec<(usize, Term)>,
-    /// The features and required variables that those are for.
-    terms_of: [Vec<u32>; 2],
+    /// The [`Rows::terms`] of these features.
+    terms: Vec<(usize, usize)>,
+    features: Vec<u32>,
 }
 
 impl Columns {
     /// Finds each row's log odds and derivatives, and the sums over all rows: the loss, the weights
     /// and the intercept's derivatives.
-    pub fn load<L: Loss>(
-        &mut self,
-        samples: &Samples,
-        rows: &Rows,
-        formula: &Formula,
-        found: &mut Derivatives,
-    ) {
-        let column = |indicator| rows.indicators.column(rows.column(indicator));
+    pub fn load<L: Loss>(&mut self, rows: &Rows, formula: &Formula, found: &mut Derivatives) {
+        let plus = rows.indicators.column(rows.column(formula.target));
         for (class, flip) in zip(&mut self.classes, [u64::MAX, 0].map(Block::splat)) {
             class.clear();
-            class.extend(column(Indicator::Plus(formula.target)).iter().map(|plus| plus.xor(flip)));
-            for gaps in formula.exclusions(samples).map(column) {
+            class.extend(plus.iter().map(|plus| plus.xor(flip)));
+            if let Some(gaps) = rows.drawn(formula.target).map(|own| rows.indicators.column(own)) {
                 zip(&mut *class, gaps).for_each(|(class, gaps)| *class = class.and_not(*gaps));
             }
         }
         for values in self.derivatives.iter_mut().chain([&mut self.log_odds]) {
             values.resize(rows.weights.len(), Block::default());
         }
-        if self.terms_of.each_ref() != [&formula.features, &formula.required] {
-            self.terms = formula.terms(samples).map(|t| (rows.column(t.indicator), t)).collect();
-            self.terms.sort_unstable_by_key(|&(column, _)| column);
-            self.terms_of = [formula.features.clone(), formula.required.clone()];
+        if self.features != formula.features {
+            (self.terms, self.features) = (rows.terms(formula), formula.features.clone());
         }
         let (terms, coefficients) = (&self.terms, &formula.coefficients);
         dispatch(Predict { rows, terms, coefficients, log_odds: &mut self.log_odds });
@@ -96,19 +86,18 @@ impl Columns {
         let columns: &[usize] =
             &terms.iter().map(|&(column, _)| column).chain(tested).collect::<Vec<_>>();
         // Xᵀv for the covariates and `terms`. A tested column's sum goes to a `place` in its scores.
-        let mut correlate = |values: &_,
-                             terms: &[(usize, Term)],
-                             sums: &mut [f64],
-                             place: usize| {
-            for (sum, column) in zip(&mut *sums, &rows.dense).skip(1) {
-                *sum = products(column, values).map(f64::from).sum();
-            }
-            let columns = &columns[self.terms.len() - terms.len()..];
-            let by_column = dispatch(Correlate { rows, values, columns });
-            zip(terms, &by_column).for_each(|((_, t), sum)| sums[t.coefficient] += t.value * sum);
-            let scores = found.scores.chunks_exact_mut(size + 2);
-            zip(scores, &by_column[terms.len()..]).for_each(|(scores, &sum)| scores[place] = sum);
-        };
+        let mut correlate =
+            |values: &_, terms: &[(usize, usize)], sums: &mut [f64], place: usize| {
+                for (sum, column) in zip(&mut *sums, &rows.dense).skip(1) {
+                    *sum = products(column, values).map(f64::from).sum();
+                }
+                let columns = &columns[self.terms.len() - terms.len()..];
+                let by_column = dispatch(Correlate { rows, values, columns });
+                zip(terms, &by_column).for_each(|(&(_, k), sum)| sums[k] += sum);
+                let scores = found.scores.chunks_exact_mut(size + 2);
+                zip(scores, &by_column[terms.len()..])
+                    .for_each(|(scores, &sum)| scores[place] = sum);
+            };
         correlate(first, terms, &mut found.gradient, 0);
         if order == Order::Curvatures {
             correlate(second, terms, &mut found.curvatures, 2);
@@ -131,16 +120,14 @@ impl Columns {
         let (weights, features) = (cast_slice(second), terms.len());
         let sums = dispatch(PairSums { rows, weights, columns, features, control })?;
         let mut sums = sums.chunks_exact(features.next_multiple_of(64).max(1));
-        for (position, ((_, a), sums)) in zip(terms, sums.by_ref()).enumerate() {
-            for ((_, b), sum) in zip(&terms[..position], sums) {
-                hessian[a.coefficient * size + b.coefficient] += a.value * b.value * sum;
-                hessian[b.coefficient * size + a.coefficient] += a.value * b.value * sum;
+        for (position, (&(_, a), sums)) in zip(terms, sums.by_ref()).enumerate() {
+            for (&(_, b), &sum) in zip(&terms[..=position], sums) {
+                (hessian[a * size + b], hessian[b * size + a]) = (sum, sum);
             }
-            hessian[a.coefficient * (size + 1)] += a.value * a.value * sums[position];
-            found.curvatures[a.coefficient] += a.value * sums[position];
+            found.curvatures[a] = sums[position];
         }
         for (scores, sums) in zip(found.scores.chunks_exact_mut(size + 2), sums) {
-            zip(terms, sums).for_each(|((_, b), sum)| scores[2 + b.coefficient] += b.value * sum);
+            zip(terms, sums).for_each(|(&(_, k), &sum)| scores[2 + k] = sum);
         }
         hessian[..size].copy_from_slice(&found.curvatures);
         for (k, column) in (0..dense).flat_map(|k| (k + 1..size).map(move |column| (k, column))) {

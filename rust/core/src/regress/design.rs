@@ -9,14 +9,13 @@ use super::joint_type::JointType;
 use super::regression::DataLayout;
 use super::row_lists::RowLists;
 use super::rows::Rows;
+use crate::cluster::{Cluster, Executor};
 use crate::data::Samples;
 use crate::prelude::*;
 use crate::tuning::regress::{self as tuning, MAX_JOINT_FEATURES};
 
 pub struct Design {
     samples: Samples,
-    /// The weight of a count of one.
-    pub(super) unit: f64,
     /// The dense block after the intercept, with a row for each of the table's.
     covariates: Array2<f64>,
     /// The mean number of set indicators in a row.
@@ -28,11 +27,11 @@ pub struct Design {
 impl Design {
     /// With the table's own weights, and only the intercept in the dense block.
     pub fn new(samples: &Samples) -> Self {
-        let set = |v: usize| (samples.ones()[v] + samples.total() - samples.observed()[v]) as f64;
-        let row_length = (0..samples.variables()).map(set).sum::<f64>() / samples.total() as f64;
+        debug_assert!(samples.seen().is_none(), "gaps must have been drawn");
+        let row_length = (0..samples.variables()).map(|v| samples.share(v)).sum();
         let (covariates, rows, lists) =
             (Array2::zeros((samples.rows(), 0)), OnceLock::new(), OnceLock::new());
-        Self { samples: samples.clone(), unit: 1.0, covariates, row_length, rows, lists }
+        Self { samples: samples.clone(), covariates, row_length, rows, lists }
     }
 
     /// With real weights in place of the table's, and further columns in the dense block. The
@@ -44,18 +43,25 @@ impl Design {
         let are_valid = unit.is_normal() && weights.iter().all(|&weight| weight >= 0.0);
         require!(are_valid, "weights must be finite, not negative, and not all zero");
         let counts = weights.iter().map(|weight| (weight / unit).round() as u64).collect();
-        Ok(Self { unit, covariates, ..Self::new(&samples.with_weights(Some(counts))?) })
+        let given = samples.given().cloned().map(Into::into);
+        let weighted = samples.with_weights(Some(counts))?.imputed(given, unit);
+        Ok(Self { covariates, ..Self::new(&weighted) })
     }
 
     pub fn samples(&self) -> &Samples {
         &self.samples
     }
 
+    /// The cluster that can work on it. A completed table changes too often to be sent there.
+    pub fn cluster<'a>(&self, executor: &'a Executor) -> Option<&'a dyn Cluster> {
+        executor.cluster().filter(|_| self.samples.given().is_none())
+    }
+
     /// The regression of a variable on these features, at the variable's own log odds.
     pub fn formula(&self, target: u32, features: &[u32]) -> Formula {
         let mut coefficients = vec![0.0; 1 + self.covariates.ncols() + features.len()];
         coefficients[0] = self.samples.log_odds(target as usize);
-        Formula { target, features: features.to_vec(), required: Vec::new(), coefficients }
+        Formula { target, features: features.to_vec(), coefficients }
     }
 
     /// Whether rows have so few set bits that equal ones are merged, and lists beat popcounts.
@@ -79,7 +85,7 @@ impl Design {
 
     pub fn rows(&self, control: &Control) -> Result<&Rows> {
         let (covariates, merge) = (self.covariates.view(), self.is_sparse());
-        once(&self.rows, || Rows::new(&self.samples, covariates, self.unit, merge, control))
+        once(&self.rows, || Rows::new(&self.samples, covariates, merge, control))
     }
 
     pub(super) fn lists(&self, control: &Control) -> Result<&RowLists> {
@@ -93,22 +99,19 @@ impl Design {
         let density = self.row_length / samples.variables() as f64;
         features.len() <= MAX_JOINT_FEATURES
             && formula.dense() == 1
-            && !features.iter().any(|&feature| formula.fills(samples, feature))
-            && formula.required.iter().all(|variable| features.contains(variable))
             && tuning::joint_type_wins(features.len(), samples.rows(), passes, density)
     }
 
     /// The quickest layout for one regression. It follows from the table and the formula alone.
     pub(super) fn layout(&self, formula: &Formula) -> DataLayout {
-        let joint =
-            || DataLayout::JointType(JointType::new(&self.samples, self.unit, formula).into());
+        let joint = || DataLayout::JointType(JointType::new(&self.samples, formula).into());
         if self.has_joint_type(formula) { joint() } else { DataLayout::Columns }
     }
 
     /// The same for one of many whose gradients are wanted together.
     pub(super) fn layout_among_many(&self, formula: &Formula) -> DataLayout {
         let lists_win = |rows: &Rows| {
-            let own = formula.terms(&self.samples).map(|t| rows.sizes[rows.column(t.indicator)]);
+            let own = formula.features.iter().map(|&feature| rows.sizes[rows.column(feature)]);
             tuning::row_lists_win(own, [rows.counts.len(), rows.sizes.len(), rows.ones])
         };
         match self.layout(formula) {

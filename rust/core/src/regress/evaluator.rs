@@ -37,7 +37,7 @@ impl<'a, L: Loss> Evaluator<'a, L> {
             joint.evaluate::<L>(design.samples(), formula, derivatives, order, &mut self.scratch);
         } else {
             let rows = design.rows(control)?;
-            self.columns.load::<L>(design.samples(), rows, formula, derivatives);
+            self.columns.load::<L>(rows, formula, derivatives);
             self.columns.complete(rows, derivatives, order, control)?;
         }
         *is_current = true;
@@ -80,7 +80,7 @@ impl<'a, L: Loss> Evaluator<'a, L> {
                     *is_current = true;
                     (&*formula, derivatives)
                 });
-            lists.evaluate::<L>((design.samples(), rows), batch.collect(), control)
+            lists.evaluate::<L>(rows, batch.collect(), control)
         })
     }
 
@@ -89,19 +89,17 @@ impl<'a, L: Loss> Evaluator<'a, L> {
     pub fn all_gradients(&mut self, formula: &Formula) -> Result<(Vec<f64>, f64)> {
         let (rows, found) = self.load(formula)?;
         let (sums, total) = (self.columns.gradients(rows), found.gradient[0]);
-        let centred = |(&[ones, gaps], share): (&[u32; 2], &f64)| {
-            sums[ones as usize] - share * (total - sums.get(gaps as usize).unwrap_or(&0.0))
-        };
-        Ok((zip(&rows.columns, &rows.shares).map(centred).collect(), found.curvatures[0]))
+        let centred = |(v, share): (u32, &f64)| sums[rows.column(v)] - share * total;
+        Ok((zip(0.., &rows.shares).map(centred).collect(), found.curvatures[0]))
     }
 
     pub fn observations(&mut self, formula: &Formula) -> Result<Observations> {
         let (design, is_joint_type) = (self.design, self.design.has_joint_type(formula));
         let [log_odds, weights] = if is_joint_type {
-            JointType::new(design.samples(), design.unit, formula).into_observations(formula)
+            JointType::new(design.samples(), formula).into_observations(formula)
         } else {
             let rows = self.load(formula)?.0;
-            self.columns.observations(rows, design.unit)
+            self.columns.observations(rows, design.samples().unit())
         };
         Ok(Observations { log_odds, weights, is_joint_type })
     }
@@ -109,7 +107,7 @@ impl<'a, L: Loss> Evaluator<'a, L> {
     fn load(&mut self, formula: &Formula) -> Result<(&'a Rows, Derivatives)> {
         let (rows, mut found) = (self.design.rows(self.control)?, Derivatives::default());
         found.reset(1, Order::Gradient);
-        self.columns.load::<L>(self.design.samples(), rows, formula, &mut found);
+        self.columns.load::<L>(rows, formula, &mut found);
         self.control.check().map(|()| (rows, found))
     }
 }

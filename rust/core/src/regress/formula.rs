@@ -1,32 +1,11 @@
 //! What one regression is of, and what an evaluation of it returns.
 
-use crate::data::Samples;
 use crate::prelude::*;
-
-/// A 0/1 column of the design.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Indicator {
-    /// Set where this variable is +1.
-    Plus(u32),
-    /// Set where it is missing.
-    Gap(u32),
-}
-
-/// An indicator that adds `value` times one of the coefficients to the log odds.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Term {
-    pub indicator: Indicator,
-    pub coefficient: usize,
-    pub value: f64,
-}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Formula {
     pub target: u32,
     pub features: Vec<u32>,
-    /// A row counts only if it has the target and these variables, which are in rising order. The
-    /// gaps of other features are filled with their means.
-    pub required: Vec<u32>,
     /// Those of the dense block, starting with the intercept, and then one for each feature.
     pub coefficients: Vec<f64>,
 }
@@ -55,25 +34,6 @@ impl Formula {
         self.features.remove(place);
         slope
     }
-
-    pub(super) fn fills(&self, samples: &Samples, feature: u32) -> bool {
-        samples.has_gaps(feature as usize) && self.required.binary_search(&feature).is_err()
-    }
-
-    pub(super) fn terms(&self, samples: &Samples) -> impl Iterator<Item = Term> {
-        zip(self.dense().., &self.features).flat_map(move |(coefficient, &v)| {
-            let term = |indicator, value| Term { indicator, coefficient, value };
-            let gap =
-                self.fills(samples, v).then(|| term(Indicator::Gap(v), samples.share(v as _)));
-            [term(Indicator::Plus(v), 1.0)].into_iter().chain(gap)
-        })
-    }
-
-    /// The indicators that rule a row out.
-    pub(super) fn exclusions(&self, samples: &Samples) -> impl Iterator<Item = Indicator> {
-        let needed = self.required.iter().chain([&self.target]);
-        needed.filter(|&&v| samples.has_gaps(v as usize)).map(|&v| Indicator::Gap(v))
-    }
 }
 
 /// How much of [`Derivatives`] to compute. Each order includes those before it.
@@ -101,8 +61,8 @@ pub struct Derivatives {
     pub hessian: Vec<f64>,
     /// Xᵀt, at [`Order::Scores`].
     pub thirds: Vec<f64>,
-    /// Columns outside the regression, which the caller sets.
-    pub tested: Vec<Indicator>,
+    /// Variables outside the regression, which the caller sets.
+    pub tested: Vec<u32>,
     /// For each tested column z in turn: zᵀr, zᵀt, and then zᵀwX.
     pub scores: Vec<f64>,
 }

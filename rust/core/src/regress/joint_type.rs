@@ -1,32 +1,36 @@
 //! The layout of a regression on a few features: popcounts give the weight of each of their
 //! patterns once, and all further work is on those.
 
-use super::formula::{Derivatives, Formula, Indicator, Order};
+use super::formula::{Derivatives, Formula, Order};
 use super::loss::{Loss, at_each, by_cell};
-use crate::count::joint_counts;
+use crate::count::joint_counts_within;
 use crate::data::{Samples, set_bits};
 use crate::prelude::*;
-use crate::simd::{LANES, total, vectorized};
+use crate::simd::{Block, LANES, total, vectorized};
 
-/// Bit k of a pattern is feature k. No feature may be filled, and only features may be required.
+/// Bit k of a pattern is feature k.
 #[derive(Debug)]
 pub struct JointType {
     /// By pattern, the weights of a target of -1 and then those of +1, each padded to whole lanes.
     weights: Vec<f64>,
-    /// The weight of a count of one.
-    unit: f64,
 }
 
 impl JointType {
-    pub fn new(samples: &Samples, unit: f64, formula: &Formula) -> Self {
+    pub fn new(samples: &Samples, formula: &Formula) -> Self {
         let patterns = 1 << formula.features.len();
         let (mut counts, len) = (vec![0; 2 * patterns], patterns.max(LANES));
-        joint_counts(samples, &variables(formula, None), &mut counts);
+        joint_counts_within(
+            samples,
+            used_rows(samples, formula),
+            &variables(formula, None),
+            &mut counts,
+        );
         let mut weights = vec![0.0; 2 * len];
         for (weights, counts) in zip(weights.chunks_mut(len), counts.chunks(patterns)) {
-            zip(weights, counts).for_each(|(weight, &count)| *weight = count as f64 * unit);
+            zip(weights, counts)
+                .for_each(|(weight, &count)| *weight = count as f64 * samples.unit());
         }
-        Self { weights, unit }
+        Self { weights }
     }
 
     #[inline(always)]
@@ -91,18 +95,14 @@ impl JointType {
         let ([_, first, second, third], patterns) = (by_cell::<L>(log_odds), 1 << (size - 1));
         let (mut variables, mut counts) = (variables(formula, Some(0)), vec![0; 4 * patterns]);
         for (&tested, scores) in zip(&found.tested, found.scores.chunks_exact_mut(size + 2)) {
-            let (Indicator::Plus(variable) | Indicator::Gap(variable)) = tested;
-            variables[0] = variable;
-            joint_counts(samples, &variables, &mut counts);
+            variables[0] = tested;
+            joint_counts_within(samples, used_rows(samples, formula), &variables, &mut counts);
             curvatures.fill(0.0);
-            let ((zeros, ones), mut sums) = (counts.split_at(2 * patterns), [0.0; 2]);
-            for (index, (&zeros, &ones)) in zip(zeros, ones).enumerate() {
+            let mut sums = [0.0; 2];
+            for (index, &ones) in counts[2 * patterns..].iter().enumerate() {
                 let pattern = index & (patterns - 1);
                 let cell = pattern + usize::from(index >= patterns) * len;
-                let mut weight = ones as i64 as f64 * self.unit;
-                if tested == Indicator::Gap(variable) {
-                    weight = self.weights[cell] - weight - zeros as f64 * self.unit;
-                }
+                let weight = ones as i64 as f64 * samples.unit();
                 sums = [sums[0] + weight * first[cell], sums[1] + weight * third[cell]];
                 curvatures[pattern] += weight * second[cell];
             }
@@ -118,14 +118,15 @@ impl JointType {
             [&by_cell[..patterns], &by_cell[by_cell.len() / 2..][..patterns], &[0]].concat();
         vectorized!({
             for (word, rows) in rows[..samples.rows()].chunks_mut(64).enumerate() {
-                let (mut types, mut gaps) = ([0u16; 64], 0);
+                let mut types = [0u16; 64];
                 for variable in variables.iter().map(|&variable| variable as usize) {
                     let bits = samples.values().words(variable)[word];
                     for (row, index) in types.iter_mut().enumerate() {
                         *index = *index << 1 | u16::from(bits & 1 << row != 0);
                     }
-                    gaps |= samples.seen().map_or(0, |seen| !seen.words(variable)[word]);
                 }
+                let gaps =
+                    samples.given().map_or(0, |own| !own.words(formula.target as usize)[word]);
                 set_bits(gaps).for_each(|row| types[row] = 2 * patterns as u16);
                 zip(rows, types).for_each(|(row, index)| *row = by_type[usize::from(index)]);
             }
@@ -142,6 +143,10 @@ fn correlate(values: &mut [f64], sums: &mut [f64]) {
         zip(without, with).for_each(|(without, with)| *without += *with);
     }
     sums[0] = values[0];
+}
+
+fn used_rows<'a>(samples: &'a Samples, formula: &Formula) -> Option<&'a [Block]> {
+    samples.given().map(|given| given.column(formula.target as usize))
 }
 
 /// Those of the joint type, from the highest bit of its index down.

@@ -15,6 +15,8 @@ use crate::tuning::regress::*;
 pub struct Stop {
     pub steps: usize,
     pub converged: bool,
+    /// By how much the function fell.
+    pub gain: f64,
 }
 
 /// A function's value and derivatives at a position.
@@ -60,7 +62,7 @@ pub fn minimise(
     evaluate(point)?;
     let mut trial = point.clone();
     let mut history: VecDeque<Memory> = VecDeque::new();
-    let (mut steps, mut earlier) = (0, point.value);
+    let (mut steps, mut earlier, first) = (0, point.value, point.value);
     while steps < max_steps && !point.is_settled(tolerance) {
         let mut step = vectorized!(direction(point, guess, &history));
         let (slope, noise) = (dot(&step, &point.gradient), point.rounding * point.value.abs());
@@ -90,10 +92,10 @@ pub fn minimise(
         swap(point, &mut trial);
         steps += 1;
         if steps % STALLED_STEPS == 0 && replace(&mut earlier, point.value) - point.value <= noise {
-            return Ok(Stop { steps, converged: true });
+            return Ok(Stop { steps, converged: true, gain: first - point.value });
         }
     }
-    Ok(Stop { steps, converged: point.is_settled(tolerance) })
+    Ok(Stop { steps, converged: point.is_settled(tolerance), gain: first - point.value })
 }
 
 /// The two-loop recursion, from the guess or the diagonal, scaled to fit the latest step.

@@ -5,6 +5,9 @@
 //! it. An [`Evaluator`] gives the derivatives of any [`Loss`] for such a regression, through one of
 //! three layouts, and [`newton`] minimises that loss plus any [`Penalty`].
 //!
+//! The table has no gaps. In a completed one, a regression leaves out the rows where its own target
+//! was drawn.
+//!
 //! Features are 0/1 and coefficients are in log odds, so a slope is 4 J. Callers first turn each
 //! variable so that +1 is its rarer value ([`Coding`]), since the work grows with the set bits.
 
@@ -15,7 +18,6 @@ mod columns;
 mod design;
 mod evaluator;
 mod formula;
-mod gaps;
 mod joint_type;
 pub mod lbfgs;
 mod loss;
@@ -36,8 +38,7 @@ pub use cholesky::Cholesky;
 pub use coding::Coding;
 pub use design::Design;
 pub use evaluator::Evaluator;
-pub use formula::{Derivatives, Formula, Indicator, Order};
-pub use gaps::{choose_rows, complete_if_ample};
+pub use formula::{Derivatives, Formula, Order};
 pub use lbfgs::Stop;
 pub use loss::{Exponential, Logistic, Loss, by_cell};
 pub use penalty::{Lasso, Penalty, Ridge};

@@ -18,6 +18,15 @@ impl Pooling {
         Self { information, covariance: covariance.clamp(LEAST_SCORE_CORRELATION * most, most) }
     }
 
+    /// Where only these `shares` of the ends' information are observed, and drawn cells raise their
+    /// scores' variances to these shares. The noise of the draws is not common to the two ends.
+    pub fn with_draws(self, shares: [f64; 2], variances: [f64; 2]) -> Self {
+        let kept = [0, 1].map(|end| shares[end] / variances[end]);
+        let information = [0, 1].map(|end| self.information[end] * shares[end] * kept[end]);
+        let covariance = self.covariance * (shares[0] * shares[1]).sqrt() * kept[0] * kept[1];
+        Self { information, covariance }
+    }
+
     /// The variance of the slope that makes the two scores sum to zero.
     pub fn variance(&self) -> f64 {
         let total = self.information[0] + self.information[1];

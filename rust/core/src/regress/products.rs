@@ -17,7 +17,6 @@ use std::array::from_fn;
 
 use bytemuck::{cast_slice, cast_slice_mut, must_cast};
 
-use super::formula::Term;
 use super::rows::Rows;
 use crate::data::transpose_squares;
 use crate::prelude::*;
@@ -41,10 +40,10 @@ pub fn add_lanes<V: bytemuck::Pod>(totals: &mut [f64; GROUP], lanes: V) {
     zip(totals, must_cast::<_, [f32; GROUP]>(lanes)).for_each(|(total, x)| *total += f64::from(x));
 }
 
-/// Xβ, from each term and its column.
+/// Xβ, from each feature's column and the place of its coefficient.
 pub struct Predict<'a> {
     pub rows: &'a Rows,
-    pub terms: &'a [(usize, Term)],
+    pub terms: &'a [(usize, usize)],
     pub coefficients: &'a [f64],
     pub log_odds: &'a mut [Block],
 }
@@ -55,8 +54,7 @@ impl Kernel for Predict<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         let Self { rows, terms, coefficients, log_odds } = self;
-        let slopes =
-            terms.iter().map(|(c, t)| (*c, (t.value * coefficients[t.coefficient]) as f32));
+        let slopes = terms.iter().map(|&(column, k)| (column, coefficients[k] as f32));
         let slopes = slopes.filter(|term| term.1 != 0.0);
         let mut masked = Vec::with_capacity(terms.len());
         masked.extend(slopes.clone().filter_map(|(c, slope)| Some((masks(rows, c)?, slope))));

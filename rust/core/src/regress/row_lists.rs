@@ -15,11 +15,10 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
-use super::formula::{Derivatives, Formula, Indicator, Order};
+use super::formula::{Derivatives, Formula, Order};
 use super::loss::{Loss, at_each};
 use super::products::add_lanes;
 use super::rows::{Rows, list_bits};
-use crate::data::Samples;
 use crate::prelude::*;
 use crate::simd::vectorized;
 use crate::tuning::regress::SINGLE_PRECISION_BAND;
@@ -97,7 +96,7 @@ impl RowLists {
     /// To [`Order::Curvatures`], for up to [`WIDTH`] regressions.
     pub fn evaluate<L: Loss>(
         &self,
-        (samples, rows): (&Samples, &Rows),
+        rows: &Rows,
         regressions: Vec<(&Formula, &mut Derivatives)>,
         control: &Control,
     ) -> Result<()> {
@@ -105,19 +104,19 @@ impl RowLists {
         let mut pass = Box::<LanePass>::default();
         (pass.coefficients, pass.marks) = (vec![F32x16::default(); width], vec![0; width]);
         pass.sums.resize(width, Default::default());
-        let column = |indicator| self.dense + rows.column(indicator);
-        let terms = |formula| {
-            let binary = Formula::terms(formula, samples)
-                .map(|t| (column(t.indicator), t.coefficient, t.value));
-            (0..self.dense).map(|k| (k, k, 1.0)).chain(binary)
+        let column = |variable| self.dense + rows.column(variable);
+        // The column of each coefficient.
+        let columns = |formula: &Formula| {
+            Vec::from_iter((0..self.dense).chain(formula.features.iter().map(|&v| column(v))))
         };
         for (lane, &(formula, _)) in regressions.iter().enumerate() {
-            terms(formula).for_each(|(column, k, value)| {
-                pass.coefficients[column].0[lane] = (value * formula.coefficients[k]) as f32
-            });
-            pass.marks[column(Indicator::Plus(formula.target))] |= 1 << lane;
-            let excluded = formula.exclusions(samples).map(column);
-            excluded.for_each(|gaps| pass.marks[gaps] |= 1 << (WIDTH + lane));
+            for (column, &coefficient) in zip(columns(formula), &formula.coefficients) {
+                pass.coefficients[column].0[lane] = coefficient as f32;
+            }
+            pass.marks[column(formula.target)] |= 1 << lane;
+            if let Some(drawn) = rows.drawn(formula.target) {
+                pass.marks[self.dense + drawn] |= 1 << (WIDTH + lane);
+            }
         }
         let mut sums = vec![[[0.0; WIDTH]; 2]; width];
         for first in (0..len).step_by(RUN) {
@@ -133,10 +132,9 @@ impl RowLists {
         for (lane, (formula, found)) in regressions.into_iter().enumerate() {
             found.reset(formula.coefficients.len(), Order::Curvatures);
             [found.loss, found.totals[0], found.totals[1]] = pass.totals.map(|sums| sums[lane]);
-            terms(formula).for_each(|(column, k, value)| {
-                found.gradient[k] += value * sums[column][0][lane];
-                found.curvatures[k] += value * sums[column][1][lane];
-            });
+            for (k, column) in columns(formula).into_iter().enumerate() {
+                [found.gradient[k], found.curvatures[k]] = sums[column].map(|sums| sums[lane]);
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use ndarray::ArrayView2;
 
-use super::formula::Indicator;
+use super::formula::Formula;
 use crate::data::{BitMatrix, DistinctRows, Samples, count_ones, set_bits};
 use crate::prelude::*;
 use crate::simd::Block;
@@ -22,12 +22,12 @@ pub struct Rows {
     pub dense: Vec<Vec<Block>>,
     /// For each column, the number of rows where it is set.
     pub sizes: Vec<usize>,
-    /// For each variable, the mean of its column of +1 where it is seen.
+    /// For each variable, the mean of its column of +1.
     pub shares: Vec<f64>,
     /// The sum of the sizes.
     pub ones: usize,
-    /// For each variable, its columns of +1 and of gaps.
-    pub columns: Vec<[u32; 2]>,
+    /// For each variable, its column of +1, and that of the rows where it was drawn if there are any.
+    columns: Vec<[u32; 2]>,
     lists: Vec<OnceLock<Vec<u32>>>,
 }
 
@@ -36,19 +36,22 @@ impl Rows {
     pub fn new(
         samples: &Samples,
         covariates: ArrayView2<f64>,
-        unit: f64,
         merge: bool,
         control: &Control,
     ) -> Result<Self> {
         require!(samples.rows() < 1 << 31, "a regression can have at most 2**31 rows");
         let mut order: Vec<usize> = (0..samples.variables()).collect();
-        order.sort_by_key(|&v| (Reverse(samples.ones()[v]), samples.observed()[v]));
-        let gappy: Vec<usize> = order.iter().copied().filter(|&v| samples.has_gaps(v)).collect();
+        order.sort_by_key(|&v| Reverse(samples.ones()[v]));
+        let was_drawn = |v: &usize| {
+            let count = |given: &BitMatrix| count_ones(given.words(*v).iter().copied());
+            samples.given().is_some_and(|given| count(given) < samples.rows() as u64)
+        };
+        let gappy: Vec<usize> = order.iter().copied().filter(was_drawn).collect();
         let mut indicators = BitMatrix::zeros(samples.rows(), order.len() + gappy.len())?;
         let mut columns = vec![[u32::MAX; 2]; order.len()];
         for (column, &variable) in order.iter().chain(&gappy).enumerate() {
             control.check()?;
-            let gaps = samples.seen().filter(|_| column >= order.len());
+            let gaps = samples.given().filter(|_| column >= order.len());
             let source = gaps.unwrap_or(samples.values()).column(variable);
             indicators.column_mut(column).copy_from_slice(source);
             if gaps.is_some() {
@@ -66,7 +69,7 @@ impl Rows {
         } else {
             (0..samples.rows()).map(|row| samples.weight(row)).collect()
         };
-        let weights = padded(counts.iter().map(|&count| count as f64 * unit));
+        let weights = padded(counts.iter().map(|&count| count as f64 * samples.unit()));
         let covariates =
             covariates.columns().into_iter().map(|column| padded(column.iter().copied()));
         let dense = [padded(counts.iter().map(|_| 1.0))].into_iter().chain(covariates).collect();
@@ -78,11 +81,22 @@ impl Rows {
     }
 
     #[inline(always)]
-    pub fn column(&self, indicator: Indicator) -> usize {
-        match indicator {
-            Indicator::Plus(variable) => self.columns[variable as usize][0] as usize,
-            Indicator::Gap(variable) => self.columns[variable as usize][1] as usize,
-        }
+    pub fn column(&self, variable: u32) -> usize {
+        self.columns[variable as usize][0] as usize
+    }
+
+    /// The column of the rows where a variable was drawn.
+    pub fn drawn(&self, variable: u32) -> Option<usize> {
+        let column = self.columns[variable as usize][1];
+        (column != u32::MAX).then_some(column as usize)
+    }
+
+    /// A formula's features as their columns, rising, each with the place of its coefficient.
+    pub fn terms(&self, formula: &Formula) -> Vec<(usize, usize)> {
+        let columns = formula.features.iter().map(|&feature| self.column(feature));
+        let mut terms = Vec::from_iter(zip(columns, formula.dense()..));
+        terms.sort_unstable();
+        terms
     }
 
     /// The rows where a column is set, rising. A list is made when it is first needed.

@@ -6,6 +6,7 @@ use super::joint_type::JointType;
 use super::regression::DataLayout;
 use super::*;
 use crate::Control;
+use crate::data::Samples;
 use crate::testing::{on_every_backend, pack, random_table};
 
 fn logistic(x: f64, minus: f64, plus: f64) -> [f64; 4] {
@@ -52,12 +53,16 @@ impl Case {
         let weights: Vec<f64> = (0..rows).map(|row| (row * row % 5) as f64 / 1.7).collect();
         let covariates =
             Array2::from_shape_fn((rows, covariates), |(r, c)| ((r * (c + 2)) as f64).sin());
-        let design = Design::with(&pack(&cells), &weights, covariates.clone()).unwrap();
+        // A missing cell stands for one that was drawn as -1.
+        let packed = pack(&cells);
+        let completed = Samples::new(packed.values().clone(), None).unwrap();
+        let completed = completed.imputed(packed.seen().cloned().map(Into::into), 1.0);
+        let design = Design::with(&completed, &weights, covariates.clone()).unwrap();
         Self { cells, weights, covariates, design }
     }
 
     /// Row by row.
-    fn derivatives(&self, formula: &Formula, tested: &[Indicator]) -> Derivatives {
+    fn derivatives(&self, formula: &Formula, tested: &[u32]) -> Derivatives {
         let (size, mut sums) = (
             formula.coefficients.len(),
             Derivatives { tested: tested.into(), ..Derivatives::default() },
@@ -67,12 +72,10 @@ impl Case {
             zip(zip(self.cells.rows(), self.covariates.rows()), &self.weights)
         {
             let cell = |v: u32| f64::from(row[v as usize]);
-            if formula.required.iter().chain([&formula.target]).any(|&v| cell(v).is_nan()) {
+            if cell(formula.target).is_nan() {
                 continue;
             }
-            let fill = |&v: &u32| {
-                if cell(v).is_nan() { self.design.samples().share(v as usize) } else { cell(v) }
-            };
+            let fill = |&v: &u32| f64::from(cell(v) == 1.0);
             let x: Vec<f64> = [1.0]
                 .into_iter()
                 .chain(dense.iter().copied())
@@ -90,12 +93,8 @@ impl Case {
             add(&mut sums.curvatures, second);
             add(&mut sums.thirds, third);
             zip(sums.hessian.chunks_mut(size), &x).for_each(|(sums, x)| add(sums, second * x));
-            for (scores, &indicator) in zip(sums.scores.chunks_mut(size + 2), tested) {
-                let is_set = match indicator {
-                    Indicator::Plus(v) => cell(v) == 1.0,
-                    Indicator::Gap(v) => cell(v).is_nan(),
-                };
-                if is_set {
+            for (scores, &variable) in zip(sums.scores.chunks_mut(size + 2), tested) {
+                if cell(variable) == 1.0 {
                     (scores[0], scores[1]) = (scores[0] + first, scores[1] + third);
                     add(&mut scores[2..], second);
                 }
@@ -119,52 +118,40 @@ fn every_layout_gives_the_derivatives_of_its_rows() {
     {
         let case = Case::new((2500, features + 3), missing, covariates);
         let (design, variables) = (&case.design, Vec::from_iter(0..features as u32 + 2));
-        let mut tested =
-            vec![Indicator::Plus(variables[features]), Indicator::Plus(variables[features + 1])];
-        tested.extend((missing > 0.0).then_some(Indicator::Gap(variables[features])));
-        for required in [features, features / 2, 0] {
-            let mut formula = design.formula(features as u32 + 2, &variables[..features]);
-            formula.required = variables[..required].into();
-            zip(&mut formula.coefficients, 1..).for_each(|(to, k)| *to = f64::from(k).sin());
-            let expected = case.derivatives(&formula, &tested);
-            let mut layouts = vec![
-                (DataLayout::Columns, Order::Scores),
-                (DataLayout::RowLists, Order::Curvatures),
-            ];
-            if features <= 8 && covariates == 0 && (missing == 0.0 || required == features) {
-                let joint = JointType::new(design.samples(), design.unit, &formula);
-                layouts.push((DataLayout::JointType(joint.into()), Order::Scores));
-            }
-            for (layout, order) in layouts {
-                let mut first = None;
-                on_every_backend(|backend| {
-                    let mut own = [Regression {
-                        layout: Some(layout.clone()),
-                        ..Regression::new(formula.clone())
-                    }];
-                    own[0].derivatives.tested = tested.clone();
-                    match order {
-                        Order::Scores => Evaluator::<Logistic>::new(design, &control)
-                            .evaluate(&mut own[0], order),
-                        _ => Evaluator::<Logistic>::evaluate_all(
-                            design,
-                            &mut own,
-                            &control,
-                            |_, _| (),
-                        ),
+        let tested = variables[features..].to_vec();
+        let mut formula = design.formula(features as u32 + 2, &variables[..features]);
+        zip(&mut formula.coefficients, 1..).for_each(|(to, k)| *to = f64::from(k).sin());
+        let expected = case.derivatives(&formula, &tested);
+        let mut layouts =
+            vec![(DataLayout::Columns, Order::Scores), (DataLayout::RowLists, Order::Curvatures)];
+        if features <= 8 && covariates == 0 {
+            let joint = JointType::new(design.samples(), &formula);
+            layouts.push((DataLayout::JointType(joint.into()), Order::Scores));
+        }
+        for (layout, order) in layouts {
+            let mut first = None;
+            on_every_backend(|backend| {
+                let mut own = [Regression {
+                    layout: Some(layout.clone()),
+                    ..Regression::new(formula.clone())
+                }];
+                own[0].derivatives.tested = tested.clone();
+                match order {
+                    Order::Scores => {
+                        Evaluator::<Logistic>::new(design, &control).evaluate(&mut own[0], order)
                     }
-                    .unwrap();
-                    let (found, error) =
-                        (flat(&own[0].derivatives, order), 2500.0 * own[0].rounding());
-                    let expected = flat(&expected, order);
-                    assert_eq!(found.len(), expected.len());
-                    assert!(
-                        zip(&found, expected).all(|(a, b)| (a - b).abs() < 20.0 * error),
-                        "{layout:?}"
-                    );
-                    assert_eq!(first.get_or_insert(found.clone()), &found, "{backend:?}");
-                });
-            }
+                    _ => Evaluator::<Logistic>::evaluate_all(design, &mut own, &control, |_, _| ()),
+                }
+                .unwrap();
+                let (found, error) = (flat(&own[0].derivatives, order), 2500.0 * own[0].rounding());
+                let expected = flat(&expected, order);
+                assert_eq!(found.len(), expected.len());
+                assert!(
+                    zip(&found, expected).all(|(a, b)| (a - b).abs() < 20.0 * error),
+                    "{layout:?}"
+                );
+                assert_eq!(first.get_or_insert(found.clone()), &found, "{backend:?}");
+            });
         }
     }
 }

@@ -22,6 +22,8 @@ pub struct WorkingSet<'a, 'e, L> {
     /// From the latest check: the variables that would enter above some level, each with its own.
     watched: Vec<(u32, f64)>,
     watched_above: f64,
+    /// Whether the latest solve reached its tolerance.
+    converged: bool,
 }
 
 impl<'a, 'e, L: Loss> WorkingSet<'a, 'e, L> {
@@ -32,15 +34,23 @@ impl<'a, 'e, L: Loss> WorkingSet<'a, 'e, L> {
         penalty: Lasso<'a>,
         tolerance: f64,
     ) -> Result<(Self, Optimum)> {
-        let Formula { target, required, .. } = std::mem::take(regression.formula_mut());
-        *regression.formula_mut() = Formula { required, ..evaluator.design.formula(target, &[]) };
+        let target = regression.formula.target;
+        *regression.formula_mut() = evaluator.design.formula(target, &[]);
         let mut is_outside: Vec<bool> = penalty.scales.iter().map(|&scale| scale > 0.0).collect();
         is_outside[target as usize] = false;
         let (outside, penalty) =
             (is_outside.iter().filter(|&&is| is).count(), Lasso { level: 0.0, ..penalty });
         let (watched, watched_above) = (Vec::new(), 0.0);
-        let mut set =
-            Self { evaluator, regression, penalty, is_outside, outside, watched, watched_above };
+        let mut set = Self {
+            evaluator,
+            regression,
+            penalty,
+            is_outside,
+            outside,
+            watched,
+            watched_above,
+            converged: true,
+        };
         let optimum = set.solve_unchecked(tolerance)?;
         set.check(&optimum)?;
         set.penalty.level = set.entry_level();
@@ -62,7 +72,10 @@ impl<'a, 'e, L: Loss> WorkingSet<'a, 'e, L> {
         if self.entry_level() > self.penalty.level {
             self.widen();
         }
-        minimise(self.evaluator, self.regression, (&self.penalty, Order::Gradient), |_| tolerance)
+        let problem = (&self.penalty, Order::Gradient);
+        let optimum = minimise(self.evaluator, self.regression, problem, |_| tolerance)?;
+        self.converged = optimum.converged;
+        Ok(optimum)
     }
 
     /// Whether no variable outside would enter.
@@ -94,14 +107,16 @@ impl<'a, 'e, L: Loss> WorkingSet<'a, 'e, L> {
         later.fill(0.0);
     }
 
-    /// Leaves these coefficients in the formula, with only the features that they use.
-    pub fn finish(mut self, coefficients: &[f64]) {
+    /// Leaves these coefficients in the formula, with only the features that they use. Returns
+    /// whether the last solve converged.
+    pub fn finish(mut self, coefficients: &[f64]) -> bool {
         self.move_to(coefficients);
         let formula = self.regression.formula_mut();
         let (features, slopes): (Vec<u32>, Vec<f64>) =
             formula.slopes().filter(|(_, slope)| slope.abs() > NEGLIGIBLE_SLOPE).unzip();
         formula.coefficients.splice(formula.dense().., slopes);
         formula.features = features;
+        self.converged
     }
 
     fn entry_level(&self) -> f64 {

@@ -5,7 +5,7 @@ use super::sparse::sparse_ising;
 use crate::cluster::Executor;
 use crate::data::{Samples, originals};
 use crate::fit::pseudo_likelihood;
-use crate::graph::{Edge, sorted};
+use crate::graph::sorted;
 use crate::model::sample::{Request, draw};
 use crate::testing::{pack, random_table};
 use crate::{Control, Model};
@@ -32,21 +32,19 @@ fn planted(seed: u64) -> (Model, Samples) {
 fn sparse_ising_finds_the_graph_and_joins_a_copy_to_its_original_alone() {
     let (truth, samples) = planted(0);
     let samples = samples.select_columns(&Vec::from_iter((0..31).chain([4]))).unwrap();
-    let posteriors = sparse_ising(&samples, &[], &[], &Executor::default()).unwrap();
-    let edges: Vec<Edge> =
-        posteriors.iter().filter(|pair| pair.is_edge).map(|pair| pair.edge).collect();
+    let edges = sparse_ising(&samples, &[], &[], &Executor::default()).unwrap().edges();
     assert_eq!(edges, sorted([truth.edges(), &[[4, 31]]].concat()));
 }
 
 #[test]
 fn every_regression_comes_close_to_the_true_couplings() {
-    let ((truth, samples), control) = (planted(1), &Control::default());
+    let ((truth, samples), control) = (planted(1), &Executor::default());
     let losses = [ScreeningLoss::Exp, ScreeningLoss::Log, ScreeningLoss::Logistic];
     let mut fits = Vec::from(
-        losses.map(|loss| interaction_screening(&samples, loss, 0.2, 0.0, control).unwrap()),
+        losses.map(|loss| interaction_screening(&samples, loss, 0.2, 0.0, control).unwrap().model),
     );
-    fits.push(nodewise_lasso(&samples, 0.25, true, control).unwrap());
-    fits.push(pseudo_likelihood(&samples, None, Some(1.0), control).unwrap().model);
+    fits.push(nodewise_lasso(&samples, 0.25, true, control).unwrap().model);
+    fits.push(pseudo_likelihood(&samples, None, Some(1.0), control).unwrap().fit.model);
     let coupling =
         |model: &Model, i, j| model.graph().find_edge(i, j).map_or(0.0, |k| model.couplings()[k]);
     for (fit, i, j) in fits.iter().flat_map(|fit| (0..31 * 31).map(move |k| (fit, k / 31, k % 31)))

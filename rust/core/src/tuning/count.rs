@@ -13,9 +13,8 @@ pub const MAX_ENUMERATED: usize = 12;
 pub const REPLACE_BELOW: f64 = 1.5;
 pub const RESTART_BELOW: f64 = 1.2;
 pub const STARTS: usize = 4;
-/// The G that stands in for the rows lost to a set's gaps, were all of them lost: about the 5%
-/// point of χ²₁, so that rows which cannot show the dependence cannot explain it either.
-pub const LOST_EVIDENCE: f64 = 4.0;
+/// The share of a variable's variance that its drawn cells may leave open, and still count as seen.
+pub const CERTAIN: f64 = 0.02;
 
 // Budgets.
 

@@ -1,113 +1,42 @@
 //! Parameters on a graph. Costs are nanoseconds on one thread, from sizes and never from a clock.
 
-/// On a graph that another learner has found.
-pub mod on_graph {
-    /// A tolerance in standard errors, far below the parameters' noise, and the most steps.
-    pub const EFFORT: (f64, usize) = (1e-2, 240);
-    /// Keeps the closed form finite when an empty cell gets no smoothing.
-    pub const LEAST_COUNT: f64 = 1e-9;
-}
+/// The penalised likelihood.
+pub mod likelihood {
+    /// How far a moment may be from the data's: so many of its standard errors, and so many of its
+    /// feature's standard deviations. The two add in squares.
+    #[derive(Debug, Clone, Copy)]
+    pub struct Tolerance {
+        pub errors: f64,
+        pub deviations: f64,
+    }
 
-/// The check of a model's means. Errors are in standard deviations of the variables.
-pub mod means {
-    /// What is let pass on a learned graph, and where a user asked for pseudo-likelihood.
-    pub const SLIGHT: f64 = 0.04;
-    pub const GROSS: f64 = 0.2;
-    /// What sampling aims at, once the fit has left its optimum anyway.
-    pub const GOAL: f64 = 0.02;
-    /// Annealed chains can show no smaller error than this.
-    pub const ANNEALING_NOISE: f64 = 0.1;
-    /// So many standard errors of the data are chance, and so many times that in the worst mean.
+    /// The worst of many moments may be off by so many times the tolerance.
+    pub const OUTLIER: f64 = 6.0;
+    /// A feature's variance counts as this many squared tolerances more, so that a rare feature
+    /// needs no more chains than a common one.
+    pub const RARE: f64 = 1.0;
+    /// The relative error allowed in a row's mean activity. Its measurement adds about a hundredth.
+    pub const ACTIVITY: f64 = 0.025;
+    /// So many standard errors of a measured likelihood are chance.
     pub const CHANCE: f64 = 2.0;
-    pub const OUTLIER: f64 = 3.0;
     /// The most edges per variable at which belief propagation is trusted.
     pub const SPARSE: usize = 4;
-    /// For one exact evaluation, so that a fit stays within a second.
-    pub const EXACT_COST: f64 = 4e6;
-    /// Over the sweeps of a round, so many chains measure the means to well within `GOAL`.
-    pub const CHAINS: usize = 1024;
-    pub const MOST_ROUNDS: usize = 5;
-    /// A round that leaves more of the error has only measured it anew.
-    pub const PROGRESS: f64 = 0.9;
-
-    /// No round starts that would cost more. It grows as the fit itself took longer.
-    pub fn budget(rows: f64, parameters: usize) -> f64 {
-        1e8 + rows * parameters as f64
-    }
-}
-
-/// The shifting of mass between modes. A step is the change of their log odds, in nats.
-pub mod modes {
-    /// Doubling then spans thousands of nats, and bisection finds a step to five digits.
-    pub const MOST_STEPS: u64 = 12;
-    pub const BISECTIONS: usize = 16;
-    /// A step below `SUBTLE` may be the noise of few chains, so many take over if their sweep is
-    /// cheap. Such a step also leaves the chains' weights even enough to use them again.
-    pub const SUBTLE: f64 = 0.5;
-    pub const FEW_CHAINS: usize = 1024;
-    pub const MANY_CHAINS: usize = 8192;
-    pub const CHEAP_SWEEP: f64 = 4e4;
-    /// Chains that are used again have few copies to part.
-    pub const SWEEPS_TO_PART: usize = 4;
-    /// A smaller step than this shows that what is left is no matter of modes.
-    pub const NEGLIGIBLE: f64 = 0.05;
-    /// When the squared gradient falls by this factor in one step, a far mode has just gone.
-    pub const COLLAPSE: f64 = 100.0;
-    /// Shifting mass takes far less than this typical growth of |J|. More would only serve to undo
-    /// the flaws of hasty annealing, such as walls between domains.
-    pub const MOST_GROWTH: f64 = 0.05;
-    /// The first step towards a mode that no chain is in. Few chains show odds of up to e⁷.
-    pub const FIRST_REACH: f64 = 4.0;
-
-    /// Doubling overshoots by no more than the way so far. After a known gap, little is left.
-    pub fn next_reach(reach: f64, step: f64) -> f64 {
-        (2.0 * reach).max(step / 4.0)
-    }
-}
-
-/// Stochastic approximation.
-pub mod descent {
-    /// The sweeps of the first round, and those that chains get to settle before a measurement.
-    pub const FIRST_ROUND: usize = 64;
-    pub const BURN_IN: usize = 32;
-    /// The first third of a round is still on its way, and is left out of the average.
-    pub const TRANSIENT: usize = 3;
-    /// Curvature costs about a sweep, so it is taken every few, and averaged over some ten.
-    pub const PROBE: usize = 8;
-    pub const MEMORY: f64 = 0.9;
-    /// Of the step that would be best if the chains followed at once. They lag, and longer steps
-    /// make them overshoot into modes that they are slow to leave.
-    pub const SHARE: f64 = 0.09;
-    /// The chains run so many steps ahead of the parameters. That damps the oscillation which their
-    /// lag causes. Times `SHARE` it must stay below one, or quick directions become unstable.
-    pub const LEAD: f64 = 5.0;
-    /// In chains, added to each variance: one with a rare feature must not throw its parameter far.
-    pub const CHAIN_FLOOR: f64 = 0.2;
-
-    /// Of one sweep of a round, with its share of the measurement.
-    pub fn sweep_cost(variables: usize, edges: usize, chains: usize) -> f64 {
-        chains as f64 / 2048.0 * 1.5 * (2e4 + 500.0 * variables as f64 + 60.0 * edges as f64)
-    }
-}
-
-/// Maximum likelihood. Errors are in standard errors of the data.
-pub mod likelihood {
-    /// For one exact evaluation, of which a fit takes hundreds.
-    pub const EXACT_COST: f64 = 4e7;
-    /// The tolerance and steps of the start, which may be rough, and of the fit itself.
-    pub const START: (f64, usize) = (0.1, 100);
-    pub const FINISH: (f64, usize) = (1e-5, 3000);
-    /// Directions in which the optimum lies at infinity settle slowly; this much is beyond notice.
+    /// Directions in which the optimum lies at infinity settle slowly; so many standard errors are
+    /// beyond notice.
     pub const CLOSE_ENOUGH: f64 = 0.01;
-    /// The prior precision of J on complete tables: just enough to keep it finite.
-    pub const FAINT_RIDGE: f64 = 1e-4;
-    /// The least with gaps, whose moments may fit no distribution: a standard normal prior.
-    pub const WEAK_RIDGE: f64 = 1.0;
-    /// In rows: keep finite the prior of a pair that is never seen, and the step of a constant.
-    pub const LEAST_SUPPORT: f64 = 1e-3;
+    /// In rows: keeps finite the step of a feature that never occurs.
     pub const LEAST_CURVATURE: f64 = 0.1;
     /// Of the Hessian's diagonal: features that the data never tell apart may differ in the model.
     pub const HESSIAN_RIDGE: f64 = 0.01;
+    /// An edge of a forest takes two or three Newton steps, and up to twenty with an empty cell.
+    /// They end within so many nats.
+    pub const FOREST_STEPS: usize = 40;
+    pub const FOREST_TOLERANCE: f64 = 1e-3;
+
+    /// The tolerance in standard errors, and the most steps. Digits that take long are not sought.
+    pub fn finish(evaluation_cost: f64) -> (f64, usize) {
+        (if evaluation_cost < 1e6 { 1e-5 } else { 1e-3 }, 3000)
+    }
 
     /// Counting and factoring a guess at the whole Hessian saves about a hundred evaluations.
     pub fn hessian_pays(features: usize, blocks: usize, evaluation_cost: f64) -> bool {
@@ -116,23 +45,267 @@ pub mod likelihood {
     }
 }
 
-/// Maximum likelihood by sampling. Errors are in standard errors of the data.
+/// The maximum of the likelihood by sampling.
 pub mod sampled {
-    /// Every pair's moment must be measured, which takes more chains than the means do.
-    pub const CHAINS: usize = 2048;
-    /// At an effort of one, about a minute. A fit that fresh chains refute forfeits a tenth.
-    pub const BUDGET: f64 = 1e11;
-    pub const REFUTED_COST: f64 = BUDGET / 10.0;
-    /// No single moment may be further off than this.
-    pub const OUTLIER: f64 = 6.0;
-    /// The chains that are annealed afresh to confirm a fit, their effective number, and the error
-    /// that they may show, of which one is their own noise.
-    pub const CONFIRMING_CHAINS: usize = 8192;
-    pub const CONFIRMING_ROWS: f64 = 2048.0;
-    pub const CONFIRMED: f64 = 1.5;
+    /// While nothing sound beats the forest, a fit may take so many times its budget.
+    pub const OVERTIME: f64 = 6.0;
+    /// So many steps on annealed chains may follow one another.
+    pub const SHIFTS: usize = 3;
+    /// A mode that is too heavy by more nats than the first is past what reweighting can mend. One
+    /// that is by more than the second was not in sight before.
+    pub const EXCESS: f64 = 3.0;
+    pub const FAR: f64 = 14.0;
+    /// A step that loses more nats for each row has gone astray.
+    pub const SETBACK: f64 = 1.5;
+    /// However large the model, a fit may take a few measurements and descents. This and the work
+    /// below are in sweeps of one island.
+    pub const LEAST_BUDGET: f64 = 5e3;
 
-    /// Well within the data's noise while rounds are quick, and just within it after that.
-    pub fn goal(spent: f64) -> f64 {
-        if spent < 2e9 { 0.3 } else { 0.9 }
+    /// The sweeps of a descent that only has to restore the means.
+    pub fn short_run(granted: f64) -> usize {
+        ((granted / 200.0) as usize).clamp(48, 128)
+    }
+
+    /// Those of one that is to sharpen the fit: a twelfth of the work at first, and then twice the
+    /// last while enough is left.
+    pub fn long_run(last: usize, granted: f64, left: f64) -> usize {
+        let next = if left > 72.0 * last as f64 { 2 * last } else { last };
+        next.max(((granted / 300.0) as usize).min(1024))
+    }
+
+    /// After the first, a measurement may take a small share of the work, or some 30 ms.
+    pub fn measurement(granted: f64, island_sweep: f64) -> f64 {
+        (granted / 25.0).min(8e7 / island_sweep)
+    }
+
+    /// A mode needs a chain and eight rows, or a hundredth of them, to keep its mass. Once the budget is `used`
+    /// up it needs ever more, since a model with fewer modes is sooner confirmed.
+    pub fn least_occupancy(rows: f64, used: f64) -> f64 {
+        (8.0 / rows).clamp(5e-4, 0.01).max(0.005 * (used - 1.0).max(0.0))
+    }
+}
+
+/// One measurement by annealing.
+pub mod measurement {
+    /// Modes that lie up to so many nats below the total are weighed, since a step can raise them.
+    pub const DEPTH: f64 = 60.0;
+    /// Averaging ends once its noise is this share of the discrepancy, or of the tolerance.
+    pub const NOISE: f64 = 0.4;
+    pub const FIRST_SWEEPS: usize = 16;
+    /// Or, after so many sweeps, if twice as many leave this share of the noise. Then it stems from
+    /// modes that no chain leaves, and takes more islands.
+    pub const PATIENCE: usize = 64;
+    pub const STALLED: f64 = 0.9;
+    /// The work of later measurements grows by this factor while the noise is past `NOISY`.
+    pub const NOISY: f64 = 0.65;
+    pub const GROWTH: f64 = 2.5;
+    /// The error of the activity plus so many standard errors must be within so many tolerances:
+    /// 4.5%.
+    pub const DOUBT: f64 = 2.0;
+    pub const SOUND: f64 = 1.8;
+    /// With a larger error of log Z, later runs take finer steps, down to this stride.
+    pub const ROUGH: f64 = 0.2;
+    pub const FINEST_STRIDE: f64 = 0.1;
+
+    /// With a larger error of log Z, a few islands decide all. It adds up over the edges.
+    pub fn unsure(edges: usize) -> f64 {
+        (edges as f64 / 1e4).sqrt().max(0.3)
+    }
+}
+
+/// Bounds on the mass of modes.
+pub mod cuts {
+    /// The least squared distance between two modes, in standard deviations of a feature.
+    pub const LEAST_DISTANCE: f64 = 10.0;
+
+    /// A mode with rows may have a few times their share, which reweighting then mends. One without
+    /// is kept down by a margin, since those like it that no search has found must have no mass
+    /// either. Steps shuffle them in proportion to their `distance`, in variables that differ.
+    pub fn log_share(occupancy: f64, least: f64, distance: f64) -> f64 {
+        if occupancy < least {
+            least.ln() - (distance / 15.0).min(15.0)
+        } else {
+            occupancy.ln() + 1.0
+        }
+    }
+
+    /// Projecting on so many costs less than a sweep, and they fit in 200 MB.
+    pub fn most_planes(parameters: usize) -> usize {
+        (8_000_000 / parameters).clamp(2, 24)
+    }
+}
+
+/// Stochastic approximation.
+pub mod descent {
+    /// Two batches. More sweeps average out noise as well as more chains do.
+    pub const CHAINS: usize = 1024;
+    /// Of a sweep with its step, in sweeps of annealing.
+    pub const SWEEP_COST: f64 = 1.5;
+    /// The passes over the cuts before the first step.
+    pub const PROJECTIONS: usize = 4;
+    /// The sweeps that chains get to leave the rows that they start at.
+    pub const RELEASE_SWEEPS: usize = 24;
+    /// The first third of a run is still on its way, and is left out of the average.
+    pub const TRANSIENT: usize = 3;
+    /// Curvature costs about a sweep, so it is taken every few, and averaged over some ten.
+    pub const PROBE: usize = 8;
+    pub const MEMORY: f64 = 0.9;
+    /// Of the step that would be best if the chains followed at once. They lag, and longer steps
+    /// make them overshoot into modes that they are slow to leave.
+    pub const SHARE: f64 = 0.09;
+    /// Over a run, steps shrink by this share. Averaging removes their noise, but not the bias that it
+    /// causes where the activity has a long tail.
+    pub const DECAY: f64 = 0.5;
+    /// The chains run so many steps ahead of the parameters. That damps the oscillation which their
+    /// lag causes. Times `SHARE` it must stay below one, or quick directions become unstable.
+    pub const LEAD: f64 = 5.0;
+    /// In chains, added to each variance: one with a rare feature must not throw its parameter far.
+    pub const CHAIN_FLOOR: f64 = 0.2;
+
+    /// The nats for each row that one step may promise to gain.
+    pub const MOST_FALL: f64 = 2.0;
+
+    /// With far more couplings than chains, `noise` alone would move the model by many nats.
+    pub fn share_of_couplings(noise: f64) -> f64 {
+        (8.0 / noise).min(1.0)
+    }
+}
+
+/// A step of the fields on reweighted chains.
+pub mod reweighting {
+    /// Times the Hessian's diagonal, added to it. That shortens the step where it is mostly noise,
+    /// and leaves the directions between modes, whose curvature is far larger.
+    pub const DAMPING: f64 = 0.5;
+    /// In standard errors of the data, and the most steps to that.
+    pub const TOLERANCE: f64 = 0.05;
+    pub const STEPS: usize = 24;
+    /// The step shrinks by this factor until this share of the effective chains is left.
+    pub const SHRINKING: f64 = 0.8;
+    pub const LEAST_EFFECTIVE: f64 = 0.2;
+}
+
+/// On a graph that another learner has found, and for the default pseudo-likelihood.
+pub mod on_graph {
+    pub use super::likelihood::Tolerance;
+
+    /// A tolerance in standard errors, far below the parameters' noise, and the most steps.
+    pub const EFFORT: (f64, usize) = (1e-2, 240);
+    /// Keeps the closed form finite when an empty cell gets no smoothing.
+    pub const LEAST_COUNT: f64 = 1e-9;
+    /// Within these the pseudo-likelihood stands: on a learned graph, and where a user asked for it.
+    pub const STANDS: Tolerance = Tolerance { errors: 1.5, deviations: 0.04 };
+    pub const GROSS: Tolerance = Tolerance { errors: 2.0, deviations: 0.2 };
+    /// What sampling aims at, once the fit has left that optimum anyway.
+    pub const AIM: Tolerance = Tolerance { errors: 1.0, deviations: 0.025 };
+    /// For one exact evaluation, so that a fit stays within a second.
+    pub const EXACT_COST: f64 = 4e6;
+
+    /// It grows as the fit itself took longer.
+    pub fn budget(rows: f64, edges: usize) -> f64 {
+        1.5e9 + 0.25 * rows * edges as f64
+    }
+}
+
+/// Where a user asks for the maximum of the likelihood.
+pub mod maximum {
+    use super::likelihood::Tolerance;
+
+    /// For one exact evaluation, of which a fit takes dozens. Past it, which is 22 variables on the
+    /// complete graph, sampling is quicker.
+    pub const EXACT_COST: f64 = 1.3e7;
+    /// The tolerance and steps of the start, which may be rough.
+    pub const START: (f64, usize) = (0.1, 100);
+    /// The least prior precision of J: just enough to keep it finite, and for the start a standard
+    /// normal prior.
+    pub const FAINT_RIDGE: f64 = 1e-4;
+    pub const WEAK_RIDGE: f64 = 1.0;
+    /// At an effort of one, about a minute.
+    pub const BUDGET: f64 = 1e11;
+    /// Each step of EM leaves about half of the gap between the two kinds of likelihood.
+    pub const EM_STEPS: usize = 3;
+
+    /// Well within the data's noise while steps are quick, and just within it after that. On a
+    /// very tall table, annealing cannot resolve that, so after some seconds it need not.
+    pub fn aim(spent: f64) -> Tolerance {
+        let errors = if spent < 2e9 { 0.3 } else { 0.9 };
+        Tolerance { errors, deviations: if spent < 1.5e10 { 0.0 } else { 0.003 } }
+    }
+
+    /// The draws of each such step, whose noise is then a small share of the data's.
+    pub fn draws(rows: usize) -> usize {
+        ((1 << 17) / rows).clamp(4, 32)
+    }
+}
+
+/// Draws of missing cells.
+pub mod imputation {
+    /// The inverse temperatures of a fresh start, and the sweeps under the model itself.
+    pub const ANNEALING: [f64; 3] = [0.15, 0.4, 0.7];
+    pub const SWEEPS: usize = 3;
+    /// Variables with equal counts are told apart by their tables with so many others.
+    pub const WITNESSES: usize = 4;
+
+    /// Copies of a small table share out the noise of the draws. Up to so many rows or cells, the
+    /// time of a fit hardly depends on them.
+    pub fn copies(rows: f64, variables: usize) -> usize {
+        let least_rows = (2e5 / variables as f64).max(4096.0);
+        (least_rows / rows).ceil().min(16.0) as usize
+    }
+
+    /// Every unit of weight is a chain. Weights that add up to more are scaled down.
+    pub fn most_rows(stored: usize) -> f64 {
+        (4 * stored).max(1 << 20) as f64
+    }
+}
+
+/// Stochastic EM.
+pub mod em {
+    /// Of a refit: a tolerance in standard errors, below the draws' noise, and the most steps.
+    pub const EFFORT: (f64, usize) = (0.3, 12);
+    /// Most tables settle in four steps, and those with nine tenths of some pairs missing in ten.
+    pub const MOST_STEPS: usize = 40;
+    /// The first models are too far apart for a draw to go on from the last.
+    pub const FRESH_STEPS: usize = 2;
+    /// In each cell of a pair's table, so that one which is empty by nature does not pass for hidden.
+    pub const PSEUDO_COUNT: f64 = 4.0;
+    /// A slope goes at most so much further than its refit, where curvature still holds.
+    pub const FURTHEST: f64 = 1.0;
+
+    /// One over the observed share of the information, but not where there is next to none: long
+    /// steps would only add noise there.
+    pub fn lengthening(share: f64) -> f64 {
+        (share / (share * share + 0.01)).max(1.0)
+    }
+
+    /// From a step's gain in nats, each slope's squared move in its own standard errors, the sum of
+    /// their shares of gaps, and one over the copies. The noise of two draws explains a gain of up
+    /// to that sum, and a largest move that is some times the typical one.
+    pub fn is_settled(gain: f64, moves: &[f64], gaps: f64, unit: f64) -> bool {
+        let (count, largest) = (moves.len() as f64, moves.iter().copied().fold(0.0, f64::max));
+        let typical = unit + moves.iter().sum::<f64>() / count.max(1.0);
+        gain <= unit * (2.0 * gaps + 3.0 * gaps.sqrt()) + 0.1 * count + 0.5
+            && largest <= 1.0 + 4.0 * typical * (2.0 + count).ln()
+    }
+
+    /// The steps that follow once EM has settled, and the draws among them that the final fit sees.
+    pub struct Plan {
+        pub burn_in: usize,
+        pub tables: usize,
+        pub spacing: usize,
+        pub effort: (f64, usize),
+    }
+
+    impl Plan {
+        /// From the least observed share of a pair's information. Usually each draw adds under a
+        /// quarter of the data's variance, over their number. Where little is observed, parameters
+        /// creep by less than a step's noise, so they get as many steps as that takes.
+        pub fn new(share: f64, rows: usize) -> Self {
+            if share > 0.12 {
+                let tables = if rows <= 8192 { 3 } else { 2 };
+                return Self { burn_in: 0, tables, spacing: 1, effort: EFFORT };
+            }
+            let burn_in = share.recip().min(24.0) as usize;
+            Self { burn_in, tables: 6, spacing: burn_in / 6, effort: (0.03, 40) }
+        }
     }
 }

@@ -118,6 +118,8 @@ pub mod mixing {
     pub const FINAL_LEVEL: f64 = 1e-8;
     /// Rows that fail have fooled the pilot, so their chains grow by more than its doubling.
     pub const RETRY_GROWTH: usize = 4;
+    /// With more modes, too few chains would start in each to be noticed.
+    pub const MOST_MODES: usize = 9;
     /// No test fails on a χ² below this, which spares most of them a logarithm.
     pub const NOTABLE: f64 = 8.0;
 }
@@ -185,6 +187,11 @@ pub mod choice {
         if 8.0 * budget > limit { limit } else { 4.0 * budget }
     }
 
+    /// Annealing has no test of mixing, so the other methods get a head start.
+    pub fn annealing_cost(budget: f64, batches: f64, is_last: bool) -> f64 {
+        if is_last { LAST_RESORT * budget } else { budget * batches.min(32.0) / 4.0 }
+    }
+
     /// A pilot takes some sixteen steps for each rung, and each step sweeps all rungs.
     pub fn affordable_rungs(budget: f64, rung_cost: f64) -> f64 {
         (budget / rung_cost / 16.0).sqrt()
@@ -239,6 +246,73 @@ pub mod walks {
     }
 }
 
+/// The search for modes.
+pub mod modes {
+    /// Mean field only has to find its modes: first without the fields, and then with them.
+    pub const ORDERING_SWEEPS: usize = 12;
+    pub const SETTLING_SWEEPS: usize = 30;
+    /// It has settled once a sweep's squared moves add up to no more.
+    pub const SETTLED: f32 = 1e-4;
+    /// The size of a start at which the equations are still linear.
+    pub const FAINT: f32 = 0.01;
+    /// Laws whose symmetrised divergence is less, in nats, reach each other's states.
+    pub const DISTINCT: f64 = 8.0;
+    /// A mode's law leaves each spin a chance of e^-40, so that no one spin decides a cell.
+    pub const MOST_FIELD: f64 = 20.0;
+
+    /// Chains that stay near a mode for so many sweeps are held by it. Their marginals are then
+    /// counted, and differ from others' if that is by so many standard errors.
+    pub const RELEASE_SWEEPS: usize = 16;
+    pub const COUNTED_SWEEPS: usize = 8;
+    pub const CLEAR: f64 = 3.0;
+
+    /// The fields come on slowly, so that the variables around a mode can give way before it does.
+    pub fn field_share(sweep: usize) -> f64 {
+        ((sweep + 1) as f64 / 6.0).min(1.0)
+    }
+}
+
+/// The runs of annealing for a model's modes.
+pub mod strata {
+    /// A mode that lies so many nats below the total changes no answer.
+    pub const DEPTH: f64 = 14.0;
+    /// Nor does the error of one that lies so many below.
+    pub const MINOR: f64 = 7.0;
+    /// In standard errors of a log mass: a lead that is no chance, and one that may be.
+    pub const MISSED: f64 = 5.0;
+    pub const CHANCE: f64 = 2.0;
+    /// With a larger error, a run's chains may have frozen in a cell long before the end.
+    pub const SHARP: f64 = 0.08;
+    /// Annealing is unbiased, so one lucky island can raise it by x nats with a chance of e^-x.
+    pub const LUCK: f64 = 3.0;
+    /// A run covers a cell if so many islands share in its mass.
+    pub const COVERING_ISLANDS: f64 = 4.0;
+    /// In a comparison of runs, an island without a chain in a cell counts as having this many.
+    pub const EMPTY_ISLAND: f64 = 0.05;
+    /// A model that needs more runs is glassy, and only longer annealing helps there.
+    pub const MOST_RUNS: usize = 9;
+    /// So many of the 48 starts may each find a mode of its own in a search that has found most.
+    pub const FEW_SINGLES: usize = 6;
+    /// If more do, so many runs try whether such modes hide mass.
+    pub const MOST_TRIALS: usize = 2;
+    /// The relative error of a bound on log Z.
+    pub const BOUND_ROUNDING: f64 = 1e-9;
+}
+
+/// Rows from annealed chains.
+pub mod stratified {
+    /// Rows that stem from one chain get this long to part.
+    pub const SWEEPS_TO_PART: usize = 64;
+    /// The most that log Z may be off, and the sweeps over which the marginals are measured.
+    pub const PARTITION_ERROR: f64 = 0.05;
+    pub const MEASURED_SWEEPS: usize = 8;
+
+    /// The error of a marginal: half of the rows' own, within what annealing can do in seconds.
+    pub fn tolerance(rows: usize) -> f64 {
+        (0.25 / (rows as f64).sqrt()).clamp(0.002, 0.01)
+    }
+}
+
 pub mod annealing {
     /// Sixteen islands give a standard error to within a fifth.
     pub const FEWEST_ISLANDS: usize = 16;
@@ -251,10 +325,6 @@ pub mod annealing {
     pub const RESAMPLE_BELOW: f64 = 0.7;
     /// The spread of the log-weights in one step, which leaves e^-0.49 of the chains effective.
     pub const FIRST_STRIDE: f64 = 0.7;
-    /// Copies of one chain need time to part.
-    pub const SWEEPS_TO_PART: usize = 32;
-    /// Mean field only has to find its mode.
-    pub const MEAN_FIELD_SWEEPS: usize = 30;
 
     /// Of a sweep of one island, with the counting that follows it.
     pub fn sweep_cost(variables: usize, edges: usize) -> f64 {
@@ -268,6 +338,16 @@ pub mod annealing {
         variance.sqrt().recip().max(beta / (variables as f64).sqrt()).min(fastest)
     }
 
+    /// About the sweeps of one island that a first run takes.
+    pub fn rough_sweeps(variables: usize) -> f64 {
+        8.0 * FEWEST_ISLANDS as f64 * (16.0 + (variables as f64).sqrt())
+    }
+
+    /// Between two runs' marginals, from the error of one.
+    pub fn marginal_slack(error: f64) -> f64 {
+        0.01 + 9.0 * error
+    }
+
     /// For a run that is not refined. On a large model, a few hundred steps must do.
     pub fn rough_stride(variables: usize) -> f64 {
         (FIRST_STRIDE / 2.0).max((variables as f64).sqrt() / 100.0)
@@ -277,12 +357,7 @@ pub mod annealing {
 pub mod monte_carlo {
     /// A repeat takes at least twice the work of the last run, which must be paid for too.
     pub const REPEAT_MARGIN: f64 = 3.0;
-    /// In standard errors of log Z: a lead that is no chance, and a lag that may be.
-    pub const MISSED_MODE: f64 = 6.0;
-    pub const COMPATIBLE: f64 = 2.0;
-    /// Shares of the work left: past the first a second start needs a cause, and past the second it
-    /// may replace the uniform one.
-    pub const COSTLY_RUN: f64 = 0.25;
+    /// Past this share of the work, a run from the best mode may replace the uniform one.
     pub const SLOW_RUN: f64 = 0.125;
     /// Averaging ends if fourfold sweeps, which should halve the error, leave this share of it.
     pub const STALLED: f64 = 0.85;
@@ -297,12 +372,6 @@ pub mod monte_carlo {
     /// The same for the sweeps that are averaged.
     pub fn more_sweeps(sweeps: usize, excess_error: f64) -> usize {
         ((1.1 * excess_error.powi(2) - 1.0).clamp(0.25, 3.0) * sweeps as f64).ceil() as usize
-    }
-
-    /// Between two runs' marginals, from the error of the mean-field run. A mode that only the
-    /// other has found inflates its errors, so those must excuse nothing.
-    pub fn marginal_slack(error: f64) -> f64 {
-        0.01 + 9.0 * error
     }
 }
 

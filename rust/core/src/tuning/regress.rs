@@ -84,18 +84,6 @@ pub const QUIET_MARGIN: f64 = 0.8;
 /// Smaller slopes are rounding, as between copies of a column.
 pub const NEGLIGIBLE_SLOPE: f64 = 1e-8;
 
-// Missing cells.
-
-/// Complete rows are enough when each value of the target has this many per coefficient: five
-/// times the usual rule of ten events per variable.
-pub const AMPLE_ROWS: u64 = 50;
-/// No feature is required that would leave either value of the target fewer rows than this.
-pub const FEWEST_ROWS: u64 = 10;
-/// The z-score that filling a feature may lend to one of its neighbours: below any cut.
-pub const TOLERATED_BIAS: f64 = 2.0;
-/// The least correlation that a feature is taken to have with those neighbours.
-pub const ONWARD_CORRELATION: f64 = 0.3;
-
 // The two ends of an edge.
 
 /// Their scores see the same rows, so they are never taken to be less correlated than this.

@@ -57,6 +57,21 @@ pub mod sparse {
     /// Other edges are refitted, unless that approximate ratio is past this: z = 6.
     pub const BEYOND_DOUBT: f64 = 36.0;
 
+    /// Draws of missing cells that ignore an edge lend pairs two steps apart a small share of its
+    /// z-score. Below this z, that is lost in their noise. It rises, since on dense tables each draw
+    /// swaps some edges for others that are as good.
+    pub fn strong(epoch: usize) -> f64 {
+        4.0 * 1.6f64.powi(epoch.max(1) as i32)
+    }
+
+    /// The most steps of EM between two scans. Further ones would only refine a wrong graph.
+    pub const EM_STEPS: usize = 4;
+    /// A pair whose rows hold less than this share of the information that their number promises
+    /// has gaps that depend on its values. Rare cells alone can halve it.
+    pub const SELECTIVE: f64 = 0.4;
+    /// The least share of a pair's information that counts as observed, which keeps its slope finite.
+    pub const LEAST_OBSERVED: f64 = 1e-3;
+
     /// The new partners that one scan may nominate for a variable, on top of its degree.
     pub const NOMINATIONS: usize = 16;
     /// Residuals are rounded to so many bit planes: four keep 99% of a normal variable's variance.

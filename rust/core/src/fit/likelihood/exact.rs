@@ -1,37 +1,40 @@
-use super::hessian;
-use super::target::{Outcome, TargetMoments};
+//! The likelihood by junction tree, and its maximum by L-BFGS.
+
+use super::target::TargetMoments;
+use super::{Measured, Method, Outcome, hessian};
 use crate::model::exact::Plan;
 use crate::prelude::*;
 use crate::regress::lbfgs::{self, Point};
+use crate::simd::add_scaled;
 use crate::tuning::fit::likelihood as tuning;
 
-/// Matches the moments with those that the junction tree gives.
-pub fn fit_exactly(
+pub fn measure(
+    target: &TargetMoments,
+    plan: &Plan,
+    parameters: Vec<f64>,
+    control: &Control,
+) -> Result<Measured> {
+    let model = target.model(&parameters)?;
+    let laws = plan.factorize(&model, control)?;
+    Ok(target.measured(parameters, laws.marginals(control)?, laws.log_partition()))
+}
+
+pub fn maximise(
     target: &TargetMoments,
     plan: &Plan,
     start: &[f64],
-    (tolerance, max_steps): (f64, usize),
     control: &Control,
 ) -> Result<Outcome> {
-    let oracle = |parameters: &[f64], moments: &mut [f64]| {
-        let model = target.model(parameters)?;
-        let laws = plan.factorize(&model, control)?;
-        let marginals = laws.marginals(control)?;
-        let found = marginals.edges.iter().map(|table| table[1][1]).chain(marginals.nodes);
-        zip(moments, found).for_each(|(moment, found)| *moment = found);
-        control.advance(1).map(|()| laws.log_partition())
-    };
-    let moved = |step: &[f64]| {
+    let measure_after = |step: &[f64]| {
         let mut parameters = step.to_vec();
         target.uncentre(&mut parameters);
-        zip(&mut parameters, start).for_each(|(parameter, start)| *parameter += start);
-        parameters
+        add_scaled(&mut parameters, 1.0, start);
+        measure(target, plan, parameters, control)
     };
     let evaluate = |point: &mut Point| {
-        let parameters = moved(&point.position);
-        point.value = target.loss(&parameters, oracle(&parameters, &mut point.gradient)?);
-        target.turn_into_gradient(&parameters, &mut point.gradient);
-        Ok(())
+        let at = measure_after(&point.position)?;
+        (point.value, point.gradient) = (at.loss, target.gradient(&at.parameters, at.moments));
+        control.advance(1)
     };
     let mut point = Point::new(vec![0.0; start.len()]);
     point.diagonal.clone_from(&target.curvatures);
@@ -39,11 +42,10 @@ pub fn fit_exactly(
     let pays = tuning::hessian_pays(start.len(), blocks, plan.cost());
     let guess = pays.then(|| hessian::from_data(target, control)).transpose()?;
     control.begin("matching moments", 0);
+    let (tolerance, max_steps) = tuning::finish(plan.cost());
     let stop = lbfgs::minimise(&mut point, evaluate, guess.as_ref(), tolerance, max_steps)?;
-    let parameters = moved(&point.position);
-    let mut moments = vec![0.0; parameters.len()];
-    oracle(&parameters, &mut moments)?;
-    let converged =
-        target.residual(&parameters, &moments, target.rows).largest < tuning::CLOSE_ENOUGH;
-    Ok(Outcome { parameters, moments, steps: stop.steps, converged })
+    let mut outcome =
+        target.outcome(measure_after(&point.position)?, Method::Exact, stop.steps, true);
+    outcome.converged = stop.converged || outcome.mismatch.largest < tuning::CLOSE_ENOUGH;
+    Ok(outcome)
 }

@@ -11,24 +11,24 @@ use crate::regress::Cholesky;
 use crate::simd::Vector;
 use crate::tuning::fit::likelihood as tuning;
 
-/// In the centred coefficients. A missing cell counts as the commoner value.
+/// In the centred coefficients.
 pub fn from_data(target: &TargetMoments, control: &Control) -> Result<Cholesky> {
     let values = target.samples.values();
-    let singles = (0..values.columns() as u32).map(|variable| [variable; 2]);
+    let singles = (0..target.columns.len() as u32).map(|variable| [variable; 2]);
     let mut features = BitMatrix::zeros(values.rows(), target.moments.len())?;
     for (feature, ends) in target.edges.iter().copied().chain(singles).enumerate() {
-        let [first, second] = ends.map(|end| values.column(end as usize));
+        let [first, second] = ends.map(|end| values.column(target.columns[end as usize] as usize));
         zip(features.column_mut(feature), zip(first, second))
             .for_each(|(f, (a, b))| *f = a.and(*b));
     }
     let weights = target.samples.weights().map(|weights| weights.counts().to_vec());
     let features = Samples::new(features, None)?.with_weights(weights)?;
-    let deviation = |f: usize| (features.ones()[f] as f64 * (1.0 - features.share(f))).sqrt();
+    let deviation = |f: usize| (target.rows * features.share(f) * (1.0 - features.share(f))).sqrt();
     let deviations: Vec<f64> = (0..features.variables()).map(deviation).collect();
     let mut matrix = correlation_matrix(&features, control)?;
     for ((f, g), entry) in matrix.indexed_iter_mut() {
         *entry =
-            *entry * deviations[f] * deviations[g] + if f == g { target.ridges[f] } else { 0.0 };
+            *entry * deviations[f] * deviations[g] + if f == g { target.ridge_of(f) } else { 0.0 };
     }
     for _ in 0..2 {
         matrix = matrix.t().as_standard_layout().into_owned();

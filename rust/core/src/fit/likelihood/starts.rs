@@ -4,29 +4,32 @@ use crate::data::{BitMatrix, Samples, set_bits};
 use crate::prelude::*;
 use crate::rng::child_seed;
 
-/// The values of `count` rows in which each pattern has its share. They are the same for every
+/// Some `columns` of `count` rows in which each pattern has its share. They are the same for every
 /// order of the rows, and for weights as for repeated rows.
-pub fn typical_rows(samples: &Samples, count: usize, control: &Control) -> Result<BitMatrix> {
+pub fn typical_rows(
+    samples: &Samples,
+    columns: &[u32],
+    count: usize,
+    control: &Control,
+) -> Result<BitMatrix> {
     // For each row: how many values it has set, their hash, its weight and its position.
     let mut rows: Vec<[u64; 4]> = memory::zeroed(samples.rows(), "the order of the rows")?;
     rows.par_chunks_mut(64).enumerate().try_for_each(|(word, rows)| {
-        let mut occupied = if samples.seen().is_some() { 0 } else { u64::MAX };
-        for variable in 0..samples.variables() {
+        for variable in columns.iter().map(|&variable| variable as usize) {
             let hash = child_seed(0, variable as u64);
             for bit in set_bits(samples.values().words(variable)[word]) {
                 rows[bit][0] += 1;
                 rows[bit][1] ^= hash;
             }
-            occupied |= samples.seen().map_or(0, |seen| seen.words(variable)[word]);
         }
         for (bit, row) in rows.iter_mut().enumerate() {
             let position = 64 * word + bit;
-            (row[2], row[3]) = (samples.weight(position) * (occupied >> bit & 1), position as u64);
+            (row[2], row[3]) = (samples.weight(position), position as u64);
         }
         control.check()
     })?;
     rows.par_sort_unstable();
-    let spacing = samples.occupied() as f64 / count as f64;
+    let spacing = samples.total() as f64 / count as f64;
     let (mut picked, mut passed) = (Vec::with_capacity(count), 0);
     for [_, _, weight, position] in rows {
         passed += weight;
@@ -34,5 +37,5 @@ pub fn typical_rows(samples: &Samples, count: usize, control: &Control) -> Resul
             picked.push(position as usize);
         }
     }
-    samples.values().select_rows(&picked, control)
+    samples.values().select_rows(&picked, control)?.select_columns(columns)
 }

@@ -33,8 +33,7 @@ pub fn standard_errors(
     let formula = |node: usize| {
         let slopes = graph.edge_ids(node).iter().map(|&edge| fit.slopes[edge as usize]);
         let coefficients = [fit.intercepts[node]].into_iter().chain(slopes).collect();
-        let (features, required) = (graph.neighbours(node).to_vec(), fit.required[node].clone());
-        Formula { target: node as u32, features, required, coefficients }
+        Formula { target: node as u32, features: graph.neighbours(node).to_vec(), coefficients }
     };
     let (design, formulas) =
         (Design::new(samples), Vec::from_iter((0..graph.nodes()).map(formula)));

@@ -4,23 +4,41 @@ use crate::data::Samples;
 use crate::graph::{Adjacency, Edge};
 use crate::prelude::*;
 use crate::regress::lbfgs::{self, Point};
-use crate::regress::{Design, Evaluator, Logistic, Regression, Stop, choose_rows};
+use crate::regress::{Design, Evaluator, Logistic, Regression, Stop};
 use crate::tuning::pseudo::*;
 use crate::tuning::regress::{DOUBLE_ROUNDING, HISTORY};
 
 /// When to stop: at a tolerance in standard errors of a parameter, or after so many steps.
 type Effort = (f64, usize);
 
+/// The λ in -Σ log p(x_i | rest) + λ Σ J², summed over all rows and variables. Each coupling acts
+/// in two conditionals, so this is a normal prior on J of variance 1 / λ.
+#[derive(Debug, Clone, Copy)]
+pub enum Ridge {
+    Fixed(f64),
+    /// That under which the data are most probable, by MacKay's approximation (1992), and the
+    /// latest estimate of it.
+    Auto(Option<f64>),
+}
+
+impl Ridge {
+    /// Or a first guess for a graph of this size: its mean degree.
+    pub fn value(self, edges: usize, variables: usize) -> f64 {
+        match self {
+            Self::Fixed(value) | Self::Auto(Some(value)) => value,
+            Self::Auto(None) => (2 * edges / variables.max(1)).max(1) as f64,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct PseudoFit {
     /// Of the log odds: one for each edge, and one for each variable.
     pub slopes: Vec<f64>,
     pub intercepts: Vec<f64>,
-    /// For each variable, the neighbours without which a row did not count.
-    pub required: Vec<Vec<u32>>,
+    /// The objective's second derivative in each slope, and then in each intercept.
+    pub curvatures: Vec<f64>,
     pub ridge: f64,
-    /// Whether the fit was moved off the optimum, to keep its mass near the data.
-    pub corrected: bool,
     pub stop: Stop,
 }
 
@@ -30,10 +48,11 @@ impl PseudoFit {
         [&self.slopes[..], &self.intercepts].concat()
     }
 
-    /// Replaces the [`parameters`](Self::parameters).
-    pub fn correct(&mut self, mut parameters: Vec<f64>) {
-        self.intercepts = parameters.split_off(self.slopes.len());
-        (self.slopes, self.corrected) = (parameters, true);
+    /// One step of MacKay's iteration, where these `shares` of the curvatures are evidence.
+    pub fn reestimated_ridge(&self, shares: &[f64]) -> f64 {
+        let floor = on_slopes(self.ridge);
+        let observed = zip(&self.curvatures, shares).map(|(all, share)| floor.max(all * share));
+        reestimate(self.ridge, &self.slopes, &Vec::from_iter(observed)).0
     }
 
     /// J and h.
@@ -60,37 +79,23 @@ pub(super) fn on_slopes(ridge: f64) -> f64 {
     ridge.max(LEAST_RIDGE) / 8.0
 }
 
-/// `ridge` is the λ in -Σ log p(x_i | rest) + λ Σ J², summed over all rows and variables. Each
-/// coupling acts in two conditionals, so this is a normal prior on J of variance 1 / λ. The default
-/// is the λ under which the data are most probable, by MacKay's approximation (1992).
+/// On a complete table.
 pub fn fit(
     samples: &Samples,
     edges: &[Edge],
-    ridge: Option<f64>,
+    ridge: Ridge,
     (tolerance, max_steps): Effort,
     control: &Control,
 ) -> Result<PseudoFit> {
-    let (k, n) = (edges.len(), samples.variables());
-    memory::ensure_fits((k + n) as f64 * BYTES_PER_EDGE, "fitting this graph")?;
-    control.begin("fitting parameters", 0);
-    let graph = Adjacency::new(n, edges)?;
-    let anchors: Vec<f64> = (0..n).map(|v| samples.log_odds(v)).collect();
-    let mut point = Point::new([&vec![0.0; k], &anchors[..]].concat());
-    let design = Design::new(samples);
-    let regression = |v: usize| Regression::new(design.formula(v as u32, graph.neighbours(v)));
-    let mut regressions: Vec<Regression> = (0..n).map(regression).collect();
-    let centres =
-        (0..n).flat_map(|v| graph.neighbours(v)).map(|&v| samples.share(v as usize)).collect();
-    let mut objective = Objective { design: &design, graph, centres, anchors, steps: 0, control };
+    let (design, k) = (Design::new(samples), edges.len());
+    let mut objective = Objective::new(&design, edges, control)?;
+    let mut point = Point::new([&vec![0.0; k], &objective.anchors[..]].concat());
     let rough = (ROUGH_TOLERANCE, max_steps / ROUGH_SHARE);
-    let first_ridge = ridge.unwrap_or((2 * k / n.max(1)).max(1) as f64);
-    choose_rows(samples, &mut regressions, None, control, |regressions| {
-        objective.minimise(regressions, &mut point, first_ridge, rough).map(|_| ())
-    })?;
-    objective.minimise(&mut regressions, &mut point, first_ridge, (rough.0, FIRST_STEPS))?;
-    let (rounds, mut ridge) = (if ridge.is_none() { MAX_RIDGES } else { 0 }, first_ridge);
+    let rounds = if let Ridge::Auto(_) = ridge { MAX_RIDGES } else { 0 };
+    let mut ridge = ridge.value(k, samples.variables());
+    objective.minimise(&mut point, ridge, (rough.0, FIRST_STEPS))?;
     for _ in 0..rounds {
-        objective.minimise(&mut regressions, &mut point, ridge, rough)?;
+        objective.minimise(&mut point, ridge, rough)?;
         let shift;
         (ridge, shift) = reestimate(ridge, &point.position[..k], &point.diagonal);
         if shift < ROUGH_TOLERANCE || objective.steps + rough.1 > max_steps {
@@ -98,11 +103,20 @@ pub fn fit(
         }
     }
     let rest = (tolerance, max_steps.saturating_sub(objective.steps));
-    let stop = objective.minimise(&mut regressions, &mut point, ridge, rest)?;
-    let required = regressions.iter().map(|own| own.formula().required.clone()).collect();
-    let intercepts = (0..n).map(|node| objective.intercept(&point.position, node)).collect();
-    let slopes = point.position[..k].to_vec();
-    Ok(PseudoFit { slopes, intercepts, required, ridge, corrected: false, stop })
+    objective.finish(point, ridge, rest)
+}
+
+/// From a `start` near the optimum: the slopes, and each variable's log odds where its neighbours
+/// are at their means.
+pub fn refit(
+    samples: &Samples,
+    edges: &[Edge],
+    start: Vec<f64>,
+    ridge: f64,
+    effort: Effort,
+    control: &Control,
+) -> Result<PseudoFit> {
+    Objective::new(&Design::new(samples), edges, control)?.finish(Point::new(start), ridge, effort)
 }
 
 /// The number of well-determined couplings over their sum of squares; and how many standard
@@ -124,6 +138,7 @@ fn reestimate(ridge: f64, slopes: &[f64], diagonal: &[f64]) -> (f64, f64) {
 struct Objective<'a> {
     design: &'a Design,
     graph: Adjacency,
+    regressions: Vec<Regression>,
     /// For each variable in turn, the means of its neighbours.
     centres: Vec<f64>,
     anchors: Vec<f64>,
@@ -132,15 +147,42 @@ struct Objective<'a> {
     control: &'a Control,
 }
 
-impl Objective<'_> {
+impl<'a> Objective<'a> {
+    fn new(design: &'a Design, edges: &[Edge], control: &'a Control) -> Result<Self> {
+        let (samples, n) = (design.samples(), design.samples().variables());
+        memory::ensure_fits((edges.len() + n) as f64 * BYTES_PER_EDGE, "fitting this graph")?;
+        control.begin("fitting parameters", 0);
+        let graph = Adjacency::new(n, edges)?;
+        let regression = |v: usize| Regression::new(design.formula(v as u32, graph.neighbours(v)));
+        let regressions = (0..n).map(regression).collect();
+        let centres =
+            (0..n).flat_map(|v| graph.neighbours(v)).map(|&v| samples.share(v as usize)).collect();
+        let anchors = (0..n).map(|v| samples.log_odds(v)).collect();
+        Ok(Self { design, graph, regressions, centres, anchors, steps: 0, control })
+    }
+
+    fn finish(mut self, mut point: Point, ridge: f64, effort: Effort) -> Result<PseudoFit> {
+        let (stop, n) = (self.minimise(&mut point, ridge, effort)?, self.anchors.len());
+        let intercepts = (0..n).map(|node| self.intercept(&point.position, node)).collect();
+        point.position.truncate(point.position.len() - n);
+        Ok(PseudoFit {
+            slopes: point.position,
+            intercepts,
+            curvatures: point.diagonal,
+            ridge,
+            stop,
+        })
+    }
+
     fn minimise(
         &mut self,
-        regressions: &mut [Regression],
         point: &mut Point,
         ridge: f64,
         (tolerance, max_steps): Effort,
     ) -> Result<Stop> {
-        // An earlier solve has left its derivatives, unless the rows have changed since.
+        let mut held = std::mem::take(&mut self.regressions);
+        let regressions = &mut held[..];
+        // An earlier solve has left its derivatives.
         let mut is_current = regressions.iter().all(Regression::is_current);
         if is_current {
             self.recentre(regressions, &mut point.position);
@@ -154,7 +196,7 @@ impl Objective<'_> {
             self.control.advance(1)
         };
         let stop = lbfgs::minimise(point, evaluate, None, tolerance, max_steps)?;
-        self.steps += stop.steps;
+        (self.regressions, self.steps) = (held, self.steps + stop.steps);
         Ok(Stop { steps: self.steps, ..stop })
     }
 

@@ -22,7 +22,7 @@ pub enum Accuracy {
     /// Belief propagation, with bounds on the error of any marginal and of log Z if it has them.
     Bethe { convergence: Convergence, bounds: Option<[f64; 2]> },
     /// Standard errors, and whether they are within the tolerance.
-    Sampled { nodes: Vec<f64>, log_partition: f64, mean_exponent: f64, converged: bool },
+    Sampled { nodes: Vec<f64>, log_partition: f64, entropy: f64, converged: bool },
 }
 
 impl Accuracy {
@@ -56,9 +56,7 @@ impl Inference {
             Accuracy::Bethe { bounds, .. } => bounds.map(|[marginal, log_z]| {
                 log_z + marginal * (4.0 * size(model.couplings()) + 2.0 * size(model.fields()))
             }),
-            Accuracy::Sampled { log_partition, mean_exponent, .. } => {
-                Some(log_partition + mean_exponent)
-            }
+            Accuracy::Sampled { entropy, .. } => Some(entropy),
         };
         (entropy, error)
     }

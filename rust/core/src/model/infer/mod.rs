@@ -1,9 +1,7 @@
 //! Marginals, log Z, likelihoods and most probable states, each with a statement of its error.
 
-mod annealing;
 mod answer;
 mod bounds;
-mod counts;
 mod leaves;
 mod monte_carlo;
 mod optimum;
@@ -15,7 +13,6 @@ mod settings;
 mod tests;
 mod walks;
 
-pub use annealing::{annealed_chains, systematic};
 pub use answer::{Accuracy, Convergence, Inference};
 pub use bounds::{Truncation, marginal_bounds};
 pub use optimum::most_probable;

@@ -1,10 +1,9 @@
 //! The most probable state: exact where affordable, else by simulated annealing (Kirkpatrick,
 //! Gelatt and Vecchi, 1983).
 
-use super::annealing::{ISLAND, set_beta};
 use super::settings::Settings;
 use crate::Model;
-use crate::model::sample::Chains;
+use crate::model::sample::{Chains, ISLAND, modes, set_beta};
 use crate::prelude::*;
 use crate::tuning::model::optimum as tuning;
 
@@ -70,19 +69,26 @@ fn search(model: &Model, settings: &Settings, control: &Control) -> Result<Vec<i
         (chains.log_weights(model.couplings(), model.fields()), chains.spins()?);
     let mut ranked: Vec<usize> = (0..exponents.len()).collect();
     ranked.sort_by(|&a, &b| exponents[b].total_cmp(&exponents[a]));
-    let state = |chain: usize| {
-        let mut spins: Vec<i8> = (0..n).map(|v| 2 * i8::from(states.get(chain, v)) - 1).collect();
-        ascend(model, &mut spins, control).map(|()| spins)
+    let spin = |chain: usize, v: usize| 2 * i8::from(states.get(chain, v)) - 1;
+    let summit = |mut spins: Vec<i8>| {
+        ascend(model, &mut spins, control)
+            .map(|()| Vec::from_iter(spins.into_iter().map(f64::from)))
     };
-    let mut best = state(ranked[0])?;
-    for &chain in &ranked[1..tuning::MERGED] {
-        merge(model, &mut best, state(chain)?);
+    let chains = ranked[..tuning::MERGED].iter().map(|&c| (0..n).map(|v| spin(c, v)).collect());
+    let modes = modes::search(model, |k, v| spin(ranked[k], v).into(), settings.seed, control)?;
+    let mut states = chains.chain(modes.iter().map(|mode| signs(&mode.fields))).map(summit);
+    let mut best = states.next().expect("there are chains")?;
+    for state in states {
+        modes::merge(model, &mut best, &state?);
     }
     // Where fields are weak, a region can freeze the wrong way round in every chain.
-    let mirrored = best.iter().map(|spin| -spin).collect();
-    merge(model, &mut best, mirrored);
-    ascend(model, &mut best, control)?;
-    Ok(best)
+    let mirrored = Vec::from_iter(best.iter().map(|spin| -spin));
+    modes::merge(model, &mut best, &mirrored);
+    summit(signs(&best)).map(|best| signs(&best))
+}
+
+fn signs(values: &[f64]) -> Vec<i8> {
+    values.iter().map(|&value| if value > 0.0 { 1 } else { -1 }).collect()
 }
 
 /// Iterated conditional modes (Besag, 1986): flips single variables for as long as that helps.
@@ -99,26 +105,4 @@ fn ascend(model: &Model, spins: &mut [i8], control: &Control) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Takes over each connected region in which `other` differs from `best` and does better.
-fn merge(model: &Model, best: &mut [i8], other: Vec<i8>) {
-    let differs: Vec<bool> = zip(&*best, other).map(|(&a, b)| a != b).collect();
-    let (mut waiting, mut region) = (differs.clone(), Vec::new());
-    for first in 0..best.len() {
-        region.extend(std::mem::take(&mut waiting[first]).then_some(first));
-        let (mut visited, mut loss) = (0, 0.0);
-        while let Some(&v) = region.get(visited) {
-            let mut pull = model.fields()[v];
-            for (next, j) in model.neighbours(v) {
-                if !differs[next] {
-                    pull += j * f64::from(best[next]);
-                } else if std::mem::take(&mut waiting[next]) {
-                    region.push(next);
-                }
-            }
-            (visited, loss) = (visited + 1, loss + pull * f64::from(best[v]));
-        }
-        region.drain(..).filter(|_| loss < 0.0).for_each(|v| best[v] = -best[v]);
-    }
 }

@@ -1,7 +1,7 @@
 //! The choice among the methods, and evidence.
 
 use super::answer::{Accuracy, Inference};
-use super::settings::{Method, Monitor, Need, Query, Settings};
+use super::settings::{Method, Need, Query, Settings};
 use super::{bounds, leaves, monte_carlo, propagation};
 use crate::Model;
 use crate::model::exact::{Marginals, Plan};
@@ -53,7 +53,7 @@ pub(super) fn solve(query: Query, plan: Option<&Plan>) -> Result<Inference> {
     }
     match settings.method {
         Some(Method::BeliefPropagation) => propagation::beliefs(query),
-        Some(_) => monte_carlo::estimate(query),
+        Some(_) => monte_carlo::estimate(query, model.fields()),
         None => match bounds::proved_beliefs(query) {
             Err(None) => leaves::estimate_on_core(query),
             Err(Some(error)) => Err(error),

@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayViewMut2, Axis};
 use rustc_hash::FxBuildHasher;
 
 use super::query::solve;
-use super::settings::{Monitor, Need, Query, Settings};
+use super::settings::{Need, Query, Settings};
 use crate::Model;
 use crate::data::Samples;
 use crate::prelude::*;

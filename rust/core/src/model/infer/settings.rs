@@ -69,22 +69,3 @@ impl Query<'_> {
         self.settings.tolerance * tuning::partition_slack(self.model.variables())
     }
 }
-
-/// A [`Control`] whose progress can be muted, for a job that is one of many.
-#[derive(Clone, Copy)]
-pub struct Monitor<'a> {
-    pub control: &'a Control,
-    pub shown: bool,
-}
-
-impl Monitor<'_> {
-    pub fn begin(self, stage: &'static str, total: usize) {
-        if self.shown {
-            self.control.begin(stage, total as u64);
-        }
-    }
-
-    pub fn advance(self, steps: usize) -> Result<()> {
-        if self.shown { self.control.advance(steps as u64) } else { self.control.check() }
-    }
-}

@@ -15,6 +15,8 @@ pub struct ChainBatch<const COPIES: usize = 1> {
     pub spins: Vec<[Block; COPIES]>,
     /// Where a shared sweep puts new spins while other threads still read the old ones.
     pub aside: Vec<[Block; COPIES]>,
+    /// For each site, the chains in which it keeps its spin. Empty if there are none.
+    pub fixed: Vec<Block>,
     pub shape: Shape,
 }
 
@@ -46,7 +48,8 @@ impl Shape {
 impl<const COPIES: usize> ChainBatch<COPIES> {
     /// All spins at -1.
     pub fn new(sites: usize, shape: Shape) -> Result<Self> {
-        Ok(Self { spins: memory::zeroed(sites, "the chains")?, aside: Vec::new(), shape })
+        let spins = memory::zeroed(sites, "the chains")?;
+        Ok(Self { spins, aside: Vec::new(), fixed: Vec::new(), shape })
     }
 
     /// Copies the chains to a band of rows, where site `k` has the column `columns[k]`.

@@ -75,6 +75,14 @@ impl Chains {
         self.spins()?.select_rows(parents, control).map(|children| self.set_spins(&children))
     }
 
+    /// Keeps the spins in the cells that are set in `cells`, which has the shape of the spins.
+    pub fn fix(&mut self, cells: &BitMatrix) {
+        let variables = &self.gibbs.layout.variables;
+        for (index, batch) in self.batches.iter_mut().enumerate() {
+            batch.fixed = variables.iter().map(|&v| cells.column(v as usize)[index]).collect();
+        }
+    }
+
     /// Moves each chain to a row of `table`, which has the shape of [`spins`](Self::spins).
     pub fn set_spins(&mut self, table: &BitMatrix) {
         for (index, batch) in self.batches.iter_mut().enumerate() {

@@ -8,6 +8,7 @@ use super::job::{Job, Sampler, SamplerRun};
 use super::ladder;
 use super::markov::{Dynamics, MixingTest};
 use super::perfect::{self, Pilot};
+use super::stratified::StratifiedDraw;
 use crate::Conditioned;
 use crate::model::exact::Plan;
 use crate::prelude::*;
@@ -129,7 +130,7 @@ fn by_fixed_chains(job: &mut Job, part: &Conditioned, sweeps: usize) -> Result<b
     let dynamics = match job.method {
         Sampler::SwendsenWang => Dynamics::Clusters(&SwendsenWang::new(&part.model, &gibbs)),
         Sampler::Tempering => {
-            let test = MixingTest::new(part, &gibbs);
+            let test = MixingTest::new(part, &gibbs, job)?;
             ladder = ladder::tune(job, &test, tuning::MOST_TEMPERATURES)?;
             let Some(ladder) = &ladder else { return Ok(false) };
             Dynamics::Tempering(ladder)
@@ -141,16 +142,22 @@ fn by_fixed_chains(job: &mut Job, part: &Conditioned, sweeps: usize) -> Result<b
 
 /// Gives the methods equal and growing budgets, until one of them has drawn the rows.
 fn by_race(job: &mut Job, part: &Conditioned, mut gibbs: Gibbs) -> Result<bool> {
-    let all = [Sampler::Gibbs, Sampler::SwendsenWang, Sampler::JunctionTree, Sampler::Tempering];
+    let all = [
+        Sampler::Gibbs,
+        Sampler::SwendsenWang,
+        Sampler::JunctionTree,
+        Sampler::Tempering,
+        Sampler::Annealing,
+    ];
     let methods = if job.method == Sampler::Auto { &all[..] } else { &[job.method] };
     gibbs.tabulate();
-    let test = MixingTest::new(part, &gibbs);
+    let test = MixingTest::new(part, &gibbs, job)?;
     let clusters = LazyCell::new(|| SwendsenWang::new(&part.model, &gibbs));
     let (sites, links) = (part.free.len(), gibbs.couplings.len());
     let sweep_cost = gibbs.cost(Block::BITS);
     let cluster_cost = sweep_cost + costs::cluster_cost(sites, links);
     let rung_cost = sweep_cost + costs::swap_cost(sites, links);
-    let mut tempering = None;
+    let (mut tempering, mut stratified) = (None, StratifiedDraw::new(part, job.control));
     // The rows take twice the pilot's steps.
     let batches = (mixing::PILOT_CHAINS + 2 * job.rows()).div_ceil(Block::BITS) as f64;
     let (mut least, mut tried) = (vec![0; methods.len()], vec![0; methods.len()]);
@@ -169,6 +176,15 @@ fn by_race(job: &mut Job, part: &Conditioned, mut gibbs: Gibbs) -> Result<bool> 
                     }
                     let Some(Some(ladder)) = &tempering else { continue };
                     (Dynamics::Tempering(ladder), ladder.betas.len() as f64 * rung_cost)
+                }
+                Sampler::Annealing => {
+                    let applies = methods.len() == 1 || test.has_several_modes;
+                    if applies
+                        && stratified.draw(job, tuning::annealing_cost(budget, batches, is_last))?
+                    {
+                        return Ok(true);
+                    }
+                    continue;
                 }
                 _ => {
                     let cost = (batches * budget).min(LAST_RESORT * limit);

@@ -22,10 +22,12 @@ pub enum Sampler {
     Gibbs,
     SwendsenWang,
     Tempering,
+    /// From chains that are annealed into each mode and weighed.
+    Annealing,
 }
 
 impl Sampler {
-    const NAMED: [(Self, &str); 7] = [
+    const NAMED: [(Self, &str); 8] = [
         (Self::Auto, "auto"),
         (Self::Exact, "exact"),
         (Self::JunctionTree, "junction_tree"),
@@ -33,6 +35,7 @@ impl Sampler {
         (Self::Gibbs, "gibbs"),
         (Self::SwendsenWang, "swendsen_wang"),
         (Self::Tempering, "tempering"),
+        (Self::Annealing, "annealing"),
     ];
 
     pub fn name(self) -> &'static str {
@@ -41,7 +44,7 @@ impl Sampler {
 
     /// Whether its chains only approach the model's law.
     pub fn is_markov(self) -> bool {
-        matches!(self, Self::Gibbs | Self::SwendsenWang | Self::Tempering)
+        matches!(self, Self::Gibbs | Self::SwendsenWang | Self::Tempering | Self::Annealing)
     }
 }
 

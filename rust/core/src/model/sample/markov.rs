@@ -7,7 +7,8 @@ use super::cluster::{Clusters, SwendsenWang};
 use super::energy::Exponent;
 use super::gibbs::Gibbs;
 use super::job::{Diagnostics, Job, Sampler, SamplerRun};
-use super::mixing::{SUMS, Snapshot, aligned, far_apart};
+use super::mixing::{SUMS, Snapshot, Starts, aligned};
+use super::modes;
 use super::tempering::{Replicas, Tempering};
 use crate::Conditioned;
 use crate::prelude::*;
@@ -87,17 +88,21 @@ impl ChainState<'_> {
 pub struct MixingTest<'a> {
     pub part: &'a Conditioned<'a>,
     pub gibbs: &'a Gibbs,
-    /// In the order of the sites.
-    aligned: Vec<f64>,
+    pub has_several_modes: bool,
+    starts: Starts,
     sums: [Exponent; SUMS],
 }
 
 impl<'a> MixingTest<'a> {
-    pub fn new(part: &'a Conditioned, gibbs: &'a Gibbs) -> Self {
+    pub fn new(part: &'a Conditioned, gibbs: &'a Gibbs, job: &mut Job) -> Result<Self> {
         let (model, aligned) = (&part.model, aligned(&part.model));
         let energy = Exponent::new(&gibbs.layout, model.couplings(), model.fields());
         let magnetisation = Exponent::new(&gibbs.layout, &[], &aligned);
-        Self { part, gibbs, aligned: gibbs.layout.by_site(&aligned), sums: [energy, magnetisation] }
+        let hint = |k: usize, v: usize| aligned[v] as f32 * [1.0, -1.0, 0.0][k.min(2)];
+        let modes = modes::search(model, hint, job.fresh_seed(), job.control)?;
+        let (starts, sums) =
+            (Starts::new(&gibbs.layout, &aligned, &modes), [energy, magnetisation]);
+        Ok(Self { part, gibbs, has_several_modes: modes.len() > 1, starts, sums })
     }
 
     /// Whether it drew the rows, after a pilot of at most `most` steps. Rows get twice the steps of
@@ -118,7 +123,7 @@ impl<'a> MixingTest<'a> {
         let steps = (2 * pilot_steps).max(*least);
         let (columns, control) = (self.gibbs.layout.by_site(&self.part.free), job.control);
         let sums = job.fill_bands(steps, |shape, seed, band| {
-            let mut state = dynamics.start(far_apart(&self.aligned, shape, seed)?, control)?;
+            let mut state = dynamics.start(self.starts.batch(shape, seed)?, control)?;
             let batch = state.advance(0..steps, seed, control)?;
             batch.write(&columns, band);
             Ok(self.sums(batch))
@@ -153,7 +158,7 @@ impl<'a> MixingTest<'a> {
         control.begin("checking that chains mix", 0);
         let start = |k| {
             let (shape, seed) = (Shape::of(PILOT_CHAINS, k), child_seed(seed, k as u64));
-            Ok((dynamics.start(far_apart(&self.aligned, shape, seed)?, control)?, seed))
+            Ok((dynamics.start(self.starts.batch(shape, seed)?, control)?, seed))
         };
         let mut states = (0..PILOT_CHAINS / Block::BITS).map(start).collect::<Result<Vec<_>>>()?;
         let mut observe = |times: Range<usize>| {
@@ -169,7 +174,7 @@ impl<'a> MixingTest<'a> {
             }
             Ok(((table, sums.concat()), stale))
         };
-        let (model, columns) = (&*self.part.model, &Vec::from_iter(0..self.aligned.len() as u32));
+        let (model, columns) = (&*self.part.model, &Vec::from_iter(0..self.part.free.len() as u32));
         let (mut lag, mut middle) = (tuning::FIRST_LAG, observe(0..tuning::FIRST_LAG)?.0);
         while 2 * lag <= most {
             let (end, stale) = observe(lag..2 * lag)?;

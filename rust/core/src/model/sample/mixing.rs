@@ -7,17 +7,20 @@
 use petgraph::unionfind::UnionFind;
 
 use super::batch::{ChainBatch, Shape, lanes_where};
+use super::layout::SiteLayout;
+use super::modes::Mode;
 use crate::Model;
 use crate::count::conditional_information;
 use crate::data::BitMatrix;
 use crate::prelude::*;
 use crate::simd::{Block, Vector, vectorized};
-use crate::tuning::model::{SMALL_GRAIN, mixing as tuning};
+use crate::tuning::model::{SMALL_GRAIN, mixing as tuning, strata::DEPTH};
 
 pub const SUMS: usize = 2;
 /// The starts lie far apart, so that chains which have not mixed disagree.
-/// Row `r` starts in state `r % STARTS`: all +1, all -1, [`aligned`], its negation, or random.
-const STARTS: usize = 5;
+/// Row `r` starts in state `r % STARTS`: all +1, all -1, [`aligned`], its negation, random, the
+/// best mode, or one of the other modes that may have mass.
+const STARTS: usize = 7;
 
 /// The state that satisfies a spanning forest of the strongest couplings, as -1 and +1.
 pub fn aligned(model: &Model) -> Vec<f64> {
@@ -42,15 +45,37 @@ fn lanes_by_start(shape: Shape) -> [Block; STARTS] {
     std::array::from_fn(|start| lanes_where(shape.lanes, |lane| start_of(lane) == start))
 }
 
-/// A batch with each chain at its start. `aligned` is in the order of the sites.
-pub fn far_apart(aligned: &[f64], shape: Shape, seed: u64) -> Result<ChainBatch> {
-    let [up, _, along, against, random] = lanes_by_start(shape);
-    let mut batch = ChainBatch::random(aligned.len(), shape, seed)?;
-    for (spins, &aligned) in zip(batch.blocks_mut(), aligned) {
-        let patterned = if aligned > 0.0 { along } else { against };
-        *spins = spins.and(random).or(up).or(patterned);
+/// The starts that depend on the model, in the order of the sites. They are set where a spin is +1.
+pub struct Starts {
+    aligned: Vec<bool>,
+    modes: Vec<Vec<bool>>,
+}
+
+impl Starts {
+    pub fn new(layout: &SiteLayout, aligned: &[f64], modes: &[Mode]) -> Self {
+        let signs = |values| layout.by_site::<f64>(values).into_iter().map(|x| x > 0.0).collect();
+        let may_matter = |mode: &&Mode| mode.bound + mode.slack + DEPTH >= modes[0].bound;
+        let modes = modes.iter().filter(may_matter).take(tuning::MOST_MODES);
+        Self { aligned: signs(aligned), modes: modes.map(|mode| signs(&mode.fields)).collect() }
     }
-    Ok(batch)
+
+    /// A batch with each chain at its start.
+    pub fn batch(&self, shape: Shape, seed: u64) -> Result<ChainBatch> {
+        let [up, _, along, against, random, best, others] = lanes_by_start(shape);
+        let mut batch = ChainBatch::random(self.aligned.len(), shape, seed)?;
+        for (spins, &aligned) in zip(batch.blocks_mut(), &self.aligned) {
+            *spins = spins.and(random).or(up).or(if aligned { along } else { against });
+        }
+        let count = self.modes.len();
+        let turn = |lane: usize| (1 + lane / STARTS % (count - 1).max(1)) % count;
+        for (k, mode) in self.modes.iter().enumerate() {
+            let lanes = others.and(lanes_where(shape.lanes, |lane| turn(lane) == k));
+            let lanes = if k == 0 { lanes.or(best) } else { lanes };
+            let sites = zip(batch.blocks_mut(), mode).filter(|(_, is_up)| **is_up);
+            sites.for_each(|(spins, _)| *spins = spins.or(lanes));
+        }
+        Ok(batch)
+    }
 }
 
 /// The states of all chains at one time.
@@ -194,9 +219,10 @@ fn analyse_variance(totals: [f64; STARTS], squares: f64, rows: usize) -> TestRes
     };
     let between: f64 = totals.into_iter().enumerate().map(excess).sum();
     let explained = ratio(between, squares - rows as f64 * mean * mean).min(1.0);
-    // The tail of χ² with STARTS - 1 = 4 degrees of freedom is e^-h (1 + h) at 2h.
+    // The tail of χ² with STARTS - 1 = 6 degrees of freedom is e^-h (1 + h + h² / 2) at 2h.
     let half = rows as f64 * explained / 2.0;
-    let minus_log_p = if 2.0 * half > tuning::NOTABLE { half - libm::log1p(half) } else { 0.0 };
+    let tail = || half - libm::log1p(half + half * half / 2.0);
+    let minus_log_p = if 2.0 * half > tuning::NOTABLE { tail() } else { 0.0 };
     TestResult { size: (1.0 - explained).sqrt().recip(), minus_log_p }
 }
 

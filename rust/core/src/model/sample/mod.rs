@@ -3,10 +3,13 @@
 //! No choice of method or of run length looks at the rows that are returned: pilot runs with
 //! their own random numbers make those choices, so they cannot bias the result.
 
+mod annealing;
+mod basins;
 mod batch;
 mod chains;
 mod choice;
 mod cluster;
+mod counts;
 mod energy;
 mod gibbs;
 mod job;
@@ -14,15 +17,23 @@ mod ladder;
 mod layout;
 mod markov;
 mod mixing;
+pub mod modes;
 mod noise;
 mod perfect;
+mod population;
+mod strata;
+mod stratified;
 mod tempering;
 #[cfg(test)]
 mod tests;
 mod weighted_sums;
 
+pub use annealing::{ISLAND, Pace, effective_size, reweigh, set_beta};
 pub use chains::Chains;
+pub use counts::MarginalCounts;
 pub use job::{Diagnostics, Sampler, SamplerRun};
+pub use population::Population;
+pub use strata::Strata;
 
 use crate::Model;
 use crate::data::BitMatrix;
@@ -50,7 +61,7 @@ pub fn draw(
     let Request { rows, method, sweeps, evidence, seed } = request;
     require!(rows > 0, "at least one sample must be drawn");
     require!(
-        sweeps.is_none() || method.is_markov(),
+        sweeps.is_none() || (method.is_markov() && method != Sampler::Annealing),
         "sweeps fixes the length of a Markov chain, so it needs method='gibbs', 'swendsen_wang' \
          or 'tempering'; method='{}' finds its own length",
         method.name()

@@ -138,7 +138,7 @@ fn the_tests_of_mixing_see_starts_and_frozen_edges() {
     assert!(snapshot(&first).compare_times(&snapshot(&second)).passes(1e-2));
 
     let mut stuck = first.clone();
-    (0..1024).step_by(5).for_each(|row| stuck.set(row, 3, true));
+    (0..1024).step_by(7).for_each(|row| stuck.set(row, 3, true));
     assert!(!snapshot(&stuck).compare_starts().passes(1e-8));
 
     // Negating half of the rows hides all memory from single spins.

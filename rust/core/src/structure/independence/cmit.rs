@@ -1,13 +1,43 @@
+use std::borrow::Cow;
+
 use super::exhaustive::Exhaustive;
 use super::local::try_neighbours;
-use super::separation::Verdict;
+use super::separation::{Verdict, variables_of};
 use crate::cluster::Executor;
 use crate::count::{Cut, GTest, Pair, PairTable, arranged_for_counting, dependent_pairs};
 use crate::data::{Samples, originals};
+use crate::fit::Em;
 use crate::prelude::*;
-use crate::tuning::count::cmit_popcounts;
+use crate::structure::sparse::imputation_model;
+use crate::tuning::count::{CERTAIN, cmit_popcounts};
 
 pub const MAX_SET_SIZE: usize = 12;
+
+/// The table that the searches take, and the source of its draws if cells are missing.
+pub fn cmit_table(samples: &Samples, control: &Executor) -> Result<(Samples, Option<Em>)> {
+    let Some(em) = imputation_model(samples, control)? else {
+        return Ok((samples.clone().unmasked()?, None));
+    };
+    // The tests count rows, so each gets one draw.
+    let rows = Vec::from_iter((0..em.completed.rows()).step_by(em.imputation.copies));
+    let [seen, drawn] =
+        [em.imputation.rows(), &em.completed].map(|own| own.select_rows(&rows, false, control));
+    // Draws that are all but certain, as those of a hub, count as seen.
+    let n = samples.variables() as u32;
+    let for_pairs = (0..n).map(|v| {
+        let (noise, share) = (em.imputation.variances[v as usize], em.completed.share(v as usize));
+        if noise < CERTAIN * share * (1.0 - share) { n + v } else { v }
+    });
+    let table =
+        seen?.beside(&drawn?)?.select_columns(&Vec::from_iter(for_pairs.chain(n..2 * n)))?;
+    Ok((table, Some(em)))
+}
+
+/// The part of such a table that holds the pairs.
+fn pairs_of(samples: &Samples) -> Result<Cow<'_, Samples>> {
+    let first = || samples.select_columns(&Vec::from_iter(0..variables_of(samples) as u32));
+    samples.seen().map_or(Ok(Cow::Borrowed(samples)), |_| first().map(Cow::Owned))
+}
 
 /// The verdict on each pair that passes the cut given the empty set, sorted by pair, with sets
 /// drawn from its neighbours. The edges include all those of [`cmit_exhaustive`].
@@ -21,13 +51,15 @@ pub fn cmit_local(
     control: &Executor,
 ) -> Result<Vec<Verdict>> {
     let samples = &*arranged_for_counting(samples, cmit_popcounts(samples.variables()), control)?;
-    let original = originals(samples)?;
+    let original = originals(&*pairs_of(samples)?)?;
     let is_copy = |&v: &u32| original[v as usize] != v;
     let (copies, kept): (Vec<u32>, Vec<u32>) = (0..original.len() as u32).partition(is_copy);
     if copies.is_empty() || max_size == 0 {
         return local_search(samples, cut, max_size, control);
     }
-    let distinct = samples.select_columns(&kept)?;
+    let offsets = (0..samples.variables() as u32).step_by(original.len());
+    let columns = offsets.flat_map(|offset| kept.iter().map(move |variable| variable + offset));
+    let distinct = samples.select_columns(&Vec::from_iter(columns))?;
     let mut verdicts = local_search(&distinct, cut, max_size, control)?;
     for verdict in &mut verdicts {
         let variables = verdict.pair.edge.iter_mut().chain(&mut verdict.separator);
@@ -64,7 +96,7 @@ fn local_search(
     control: &Executor,
 ) -> Result<Vec<Verdict>> {
     require!(max_size <= MAX_SET_SIZE, "sets can have at most {MAX_SET_SIZE} variables");
-    let candidates = dependent_pairs(samples, cut, control)?;
+    let candidates = dependent_pairs(&*pairs_of(samples)?, cut, control)?;
     let mut verdicts: Vec<Verdict> = candidates.into_iter().map(Verdict::new).collect();
     for size in 1..=max_size {
         try_neighbours(samples, cut, &mut verdicts, size, control)?;

@@ -2,7 +2,7 @@
 //!
 //! By the chain rule, I(X; Y | S) ≥ I(X; Y) - I(X; S), also for empirical distributions. So S can
 //! separate a pair only if it is informative enough about either end, and it suffices to check
-//! a vertex cover. With gaps each statistic has its own rows, and nothing can be pruned.
+//! a vertex cover. With gaps each pair has its own rows, and nothing can be pruned.
 
 use std::hint::black_box;
 use std::iter::successors;
@@ -12,7 +12,7 @@ use rand::seq::{IndexedRandom, index};
 use statrs::function::factorial::binomial;
 
 use super::informative::{TARGETS, Targets};
-use super::separation::{ConditionalTest, Verdict, open_edges};
+use super::separation::{ConditionalTest, Verdict, open_edges, variables_of};
 use super::subsets::next_subset;
 use crate::count::{Cut, GTest, joint_counts};
 use crate::data::Samples;
@@ -40,7 +40,7 @@ impl Exhaustive {
     ) -> Result<()> {
         self.prune &= samples.seen().is_none();
         let search = SetEnumeration { samples, test: &GTest::new(samples), cut, control };
-        let max_size = max_size.min(samples.variables().saturating_sub(2));
+        let max_size = max_size.min(variables_of(samples).saturating_sub(2));
         let seconds = search.estimate_seconds(&open_edges(verdicts), max_size, self.prune)?;
         require!(
             seconds <= self.max_seconds,
@@ -87,7 +87,7 @@ impl SetEnumeration<'_> {
     fn try_all_sets(&self, edges: &mut [&mut Verdict], size: usize) -> Result<()> {
         self.control.begin("trying all sets", edges.len() as u64);
         edges.par_iter_mut().with_max_len(1).try_for_each(|verdict| {
-            let all = 0..self.samples.variables() as u32;
+            let all = 0..variables_of(self.samples) as u32;
             let others: Vec<u32> = all.filter(|v| !verdict.pair.edge.contains(v)).collect();
             self.tester().try_all(verdict, &others, size, self.control)?;
             self.control.advance(1)
@@ -95,7 +95,7 @@ impl SetEnumeration<'_> {
     }
 
     fn try_informative_sets(&self, edges: &mut [&mut Verdict], size: usize) -> Result<()> {
-        let n = self.samples.variables();
+        let n = variables_of(self.samples);
         let cover = vertex_cover(n, edges)?;
         let prefixes = binomial(n as u64, size as u64 - 1) as u64;
         self.control.begin("trying all sets", cover.len().div_ceil(TARGETS) as u64 * prefixes);
@@ -163,7 +163,7 @@ impl SetEnumeration<'_> {
         if edges.is_empty() || size == 0 {
             return Ok(0.0);
         }
-        let n = self.samples.variables();
+        let n = variables_of(self.samples);
         let (mut rng, mut tester) = (rng::stream(0, 0), self.tester());
         let mut cells = vec![0; 2 << size];
         let (mut times, mut informative) = (Vec::new(), 0);

@@ -11,7 +11,7 @@ mod subsets;
 #[cfg(test)]
 mod tests;
 
-pub use cmit::{MAX_SET_SIZE, cmit_exhaustive, cmit_local};
+pub use cmit::{MAX_SET_SIZE, cmit_exhaustive, cmit_local, cmit_table};
 pub use exhaustive::Exhaustive;
 pub(crate) use local::TestEdges;
 pub use separation::Verdict;

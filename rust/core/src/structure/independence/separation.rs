@@ -4,7 +4,6 @@ use super::subsets::next_subset;
 use crate::count::{Candidate, Cut, GTest, JointExtensions, joint_counts};
 use crate::data::Samples;
 use crate::prelude::*;
-use crate::tuning::count::LOST_EVIDENCE;
 
 /// What is known of a pair that passed the cut given the empty set.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,11 +40,19 @@ pub(super) fn open_edges(verdicts: &mut [Verdict]) -> Vec<&mut Verdict> {
     verdicts.iter_mut().filter(|verdict| verdict.is_edge()).collect()
 }
 
+/// The variables of a table for conditional tests. One with gaps has each column twice: as it was
+/// seen, for the pair, and then with its gaps drawn, for the set. So a set costs no rows.
+pub(super) fn variables_of(samples: &Samples) -> usize {
+    samples.variables() / if samples.seen().is_some() { 2 } else { 1 }
+}
+
 /// Conditional tests on one table. Each thread has its own, for the buffers.
 pub(super) struct ConditionalTest<'a> {
     samples: &'a Samples,
     test: &'a GTest,
     pub cut: Cut,
+    /// From a variable to its column in a set.
+    offset: u32,
     variables: Vec<u32>,
     cells: Vec<u64>,
     extensions: JointExtensions,
@@ -54,16 +61,17 @@ pub(super) struct ConditionalTest<'a> {
 impl<'a> ConditionalTest<'a> {
     pub fn new(samples: &'a Samples, test: &'a GTest, cut: Cut) -> Self {
         let (variables, cells, extensions) = Default::default();
-        Self { samples, test, cut, variables, cells, extensions }
+        let offset = (samples.variables() - variables_of(samples)) as u32;
+        Self { samples, test, cut, offset, variables, cells, extensions }
     }
 
     /// The pair's G given a set.
     pub fn statistic(&mut self, pair: &Candidate, given: impl Iterator<Item = u32>) -> f64 {
         self.variables.clear();
-        self.variables.extend(given.chain(pair.edge));
+        self.variables.extend(given.map(|v| v + self.offset).chain(pair.edge));
         self.cells.resize(1 << self.variables.len(), 0);
         joint_counts(self.samples, &self.variables, &mut self.cells);
-        statistic(self.samples, self.test, pair, &self.cells)
+        self.test.statistic(&self.cells)
     }
 
     /// The pair's G given the set and each of `others` in turn.
@@ -74,17 +82,20 @@ impl<'a> ConditionalTest<'a> {
         others: impl ExactSizeIterator<Item = u32> + Clone,
         control: &Control,
     ) -> Result<impl Iterator<Item = f64>> {
-        let Self { samples, test, variables, extensions, .. } = self;
+        let Self { samples, test, offset, ref mut variables, ref mut extensions, .. } = *self;
         variables.clear();
-        variables.extend(given.iter().chain(&pair.edge));
-        let types = extensions.count(samples, variables, others, control)?;
-        Ok(types.map(|cells| statistic(samples, test, pair, cells)))
+        variables.extend(given.iter().map(|v| v + offset).chain(pair.edge));
+        let types =
+            extensions.count(samples, variables, others.map(move |v| v + offset), control)?;
+        Ok(types.map(|cells| test.statistic(cells)))
     }
 
     /// Records the test of one set, and returns whether it separates the pair.
     pub fn try_set(&mut self, verdict: &mut Verdict, given: impl Iterator<Item = u32>) -> bool {
         let statistic = self.statistic(&verdict.pair, given);
-        verdict.record(&self.variables[..self.variables.len() - 2], statistic, self.cut)
+        self.variables.truncate(self.variables.len() - 2);
+        self.variables.iter_mut().for_each(|column| *column -= self.offset);
+        verdict.record(&self.variables, statistic, self.cut)
     }
 
     /// Tries the sets of `size` variables from `pool`, earlier ones first, until one separates.
@@ -104,24 +115,4 @@ impl<'a> ConditionalTest<'a> {
         }
         Ok(())
     }
-}
-
-/// The pair's G from the joint type of a set and the pair.
-///
-/// Where the set's gaps cost rows, G falls for that reason alone. The share of the pair's
-/// dependence that the set leaves, on the rows that remain, is then applied to its G on all
-/// its rows. That share is drawn towards one as rows are lost, so few rows separate nothing.
-fn statistic(samples: &Samples, test: &GTest, pair: &Candidate, cells: &[u64]) -> f64 {
-    let conditional = test.statistic(cells);
-    if samples.seen().is_none() {
-        return conditional;
-    }
-    let marginal: [u64; 4] = std::array::from_fn(|c| cells[c..].iter().step_by(4).sum());
-    let lost = pair.rows - marginal.iter().sum::<u64>();
-    if lost == 0 {
-        return conditional;
-    }
-    let stand_in = LOST_EVIDENCE * lost as f64 / pair.rows as f64;
-    let share = (conditional + stand_in) / (test.statistic(&marginal) + stand_in);
-    conditional.max(share * pair.statistic)
 }

@@ -6,8 +6,8 @@
 //! A path is solved in strides, and then bisected wherever that bound is below the best. Last, the
 //! levels that could be the best are solved exactly.
 
-use super::regressions::Nodewise;
-use crate::Model;
+use super::regressions::{Nodewise, NodewiseFit};
+use crate::cluster::Executor;
 use crate::data::Samples;
 use crate::prelude::*;
 use crate::regress::newton::Optimum;
@@ -28,8 +28,8 @@ pub fn nodewise_lasso(
     samples: &Samples,
     gamma: f64,
     both: bool,
-    control: &Control,
-) -> Result<Model> {
+    control: &Executor,
+) -> Result<NodewiseFit> {
     let deviation = |share: f64| (share * (1.0 - share)).sqrt();
     let mut fit = Nodewise::fit(samples, deviation, control, |evaluator, regression, scales| {
         select(evaluator, regression, scales, gamma)
@@ -40,7 +40,7 @@ pub fn nodewise_lasso(
     for (edge, coupling) in edges.iter().zip(&couplings) {
         edge.iter().for_each(|&end| fit.fields[end as usize] += coupling);
     }
-    Model::new(edges, couplings, fit.fields)
+    fit.merged((edges, couplings))
 }
 
 fn select(
@@ -48,7 +48,7 @@ fn select(
     regression: &mut Regression,
     scales: &[f64],
     gamma: f64,
-) -> Result<()> {
+) -> Result<bool> {
     let penalty = Lasso { level: 0.0, scales, ridge: Ridge::new(0.0) };
     let (mut set, null) = WorkingSet::start(evaluator, regression, penalty, FINAL_TOLERANCE)?;
     let others = scales.iter().filter(|&&scale| scale > 0.0).count().max(2) as f64 - 1.0;
@@ -71,8 +71,7 @@ fn select(
             set.move_to(&contender.coefficients);
             path.record(contender.step, set.solve(FINAL_TOLERANCE)?, None);
         } else {
-            set.finish(&path.best().coefficients);
-            return Ok(());
+            return Ok(set.finish(&path.best().coefficients));
         }
     }
 }

@@ -5,4 +5,5 @@ mod regressions;
 mod screening;
 
 pub use lasso::nodewise_lasso;
+pub use regressions::NodewiseFit;
 pub use screening::{ScreeningLoss, interaction_screening};

@@ -1,28 +1,42 @@
 //! Separate regressions of every variable on all others, and their merging into one model.
 
+use crate::Model;
+use crate::cluster::Executor;
 use crate::data::Samples;
 use crate::graph::Edge;
 use crate::prelude::*;
-use crate::regress::{Coding, Design, Evaluator, Loss, Regression, choose_rows, complete_if_ample};
+use crate::regress::{Coding, Design, Evaluator, Loss, Regression};
+use crate::structure::sparse::imputation_model;
 
 /// Each variable's own view of the model, in the original spins.
 pub struct Nodewise {
     /// The nonzero J by `[target, feature]`, with the two directions of an edge side by side.
     pub couplings: Vec<(Edge, f64)>,
     pub fields: Vec<f64>,
+    means: Vec<f64>,
+    converged: bool,
+}
+
+/// The merged regressions, the data's P(+1) of each variable, and whether all solvers converged.
+pub struct NodewiseFit {
+    pub model: Model,
+    pub means: Vec<f64>,
+    pub converged: bool,
 }
 
 impl Nodewise {
     /// `regress` gets a regression, and `scale` of each variable's share of +1. It leaves the
-    /// solution in the formula.
+    /// solution in the formula, and says whether it converged. Missing cells are drawn first.
     pub fn fit<L: Loss>(
         samples: &Samples,
         scale: impl Fn(f64) -> f64,
-        control: &Control,
-        regress: impl Fn(&mut Evaluator<L>, &mut Regression, &[f64]) -> Result<()> + Sync,
+        control: &Executor,
+        regress: impl Fn(&mut Evaluator<L>, &mut Regression, &[f64]) -> Result<bool> + Sync,
     ) -> Result<Self> {
         let coding = Coding::new(samples)?;
-        let (used, n) = (complete_if_ample(&coding.samples)?, samples.variables());
+        let em = imputation_model(samples, control)?;
+        let (used, n) =
+            (em.map_or_else(|| coding.samples.clone(), |em| em.completed), samples.variables());
         let scale = |v| if used.is_constant(v) { 0.0 } else { scale(used.share(v)) };
         let scales: Vec<f64> = (0..n).map(scale).collect();
         let targets: Vec<u32> = (0..n as u32).filter(|&v| scales[v as usize] > 0.0).collect();
@@ -30,17 +44,13 @@ impl Nodewise {
         design.rows(control)?;
         control.begin("regressing", targets.len() as u64);
         let solve = |&target: &u32| {
-            let (mut evaluator, mut own) =
-                (Evaluator::new(&design, control), [Regression::new(design.formula(target, &[]))]);
-            let mut regress =
-                |own: &mut [Regression]| regress(&mut evaluator, &mut own[0], &scales);
-            if !choose_rows(&used, &mut own, Some(&targets), control, &mut regress)? {
-                regress(&mut own)?;
-            }
-            control.advance(1).map(|()| own[0].formula().clone())
+            let mut own = Regression::new(design.formula(target, &[]));
+            let converged = regress(&mut Evaluator::new(&design, control), &mut own, &scales)?;
+            control.advance(1).map(|()| (own.formula().clone(), converged))
         };
-        let formulas = targets.par_iter().with_max_len(1).map(solve).collect::<Result<Vec<_>>>()?;
-        let alone = |v: usize| coding.sign(&[v as u32]) * coding.samples.log_odds(v) / 2.0;
+        let (formulas, converged): (Vec<_>, Vec<bool>) =
+            targets.par_iter().with_max_len(1).map(solve).collect::<Result<_>>()?;
+        let alone = |v: usize| samples.log_odds(v) / 2.0;
         let (mut couplings, mut fields) = (Vec::new(), Vec::from_iter((0..n).map(alone)));
         for formula in formulas {
             let (target, slopes) = (formula.target, formula.slopes().map(|(_, slope)| slope));
@@ -51,7 +61,14 @@ impl Nodewise {
             couplings.extend(formula.slopes().map(turn));
         }
         couplings.sort_by_key(|&([i, j], _): &(Edge, f64)| [i.min(j), i.max(j), i]);
-        Ok(Self { couplings, fields })
+        let (means, converged) = (coding.means(&used), !converged.contains(&false));
+        Ok(Self { couplings, fields, means, converged })
+    }
+
+    /// With these couplings in place of the regressions' own.
+    pub fn merged(self, (edges, couplings): (Vec<Edge>, Vec<f64>)) -> Result<NodewiseFit> {
+        let Self { fields, means, converged, .. } = self;
+        Ok(NodewiseFit { model: Model::new(edges, couplings, fields)?, means, converged })
     }
 
     /// Averages each edge's two couplings, and keeps it if `keep(nonzero ends, average)`.

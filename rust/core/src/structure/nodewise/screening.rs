@@ -1,8 +1,8 @@
 //! Interaction screening: RISE, logRISE and RPLE, as in Lokhov, Vuffray, Misra and Chertkov,
 //! "Optimal structure and parameter learning of Ising models" (2018).
 
-use super::regressions::Nodewise;
-use crate::Model;
+use super::regressions::{Nodewise, NodewiseFit};
+use crate::cluster::Executor;
 use crate::data::Samples;
 use crate::prelude::*;
 use crate::regress::{Exponential, Lasso, Logistic, Loss, Ridge, WorkingSet};
@@ -25,8 +25,8 @@ pub fn interaction_screening(
     loss: ScreeningLoss,
     strength: f64,
     threshold: f64,
-    control: &Control,
-) -> Result<Model> {
+    control: &Executor,
+) -> Result<NodewiseFit> {
     // The gradient of log Z is that of Z, over Z. A separable target would send Z to zero, so it
     // counts as one row at least.
     let fit = match loss {
@@ -35,7 +35,7 @@ pub fn interaction_screening(
         ScreeningLoss::Logistic => fit::<Logistic>(samples, strength, |rows, _| rows, control),
     }?;
     let (edges, couplings) = fit.average(|_, coupling| coupling.abs() > threshold);
-    Model::new(edges, couplings, fit.fields)
+    fit.merged((edges, couplings))
 }
 
 /// The lassos whose total loss is divided by `divisor(rows, total loss)`.
@@ -43,7 +43,7 @@ fn fit<L: Loss>(
     samples: &Samples,
     strength: f64,
     divisor: fn(f64, f64) -> f64,
-    control: &Control,
+    control: &Executor,
 ) -> Result<Nodewise> {
     let unscaled = |_| 1.0;
     Nodewise::fit::<L>(samples, unscaled, control, |evaluator, regression, scales| {
@@ -62,8 +62,7 @@ fn fit<L: Loss>(
                 }
             }
             if set.check(&optimum)? {
-                set.finish(&optimum.coefficients);
-                return Ok(());
+                return Ok(set.finish(&optimum.coefficients));
             }
         }
     })

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use petgraph::unionfind::UnionFind;
+
 use super::shortlist::Shortlist;
 use crate::cluster::Executor;
 use crate::count::{PairTable, Screen, scan_pairs};
@@ -16,8 +18,9 @@ use crate::tuning::structure::sparse::{FIRST_PARTNERS, RIDGE};
 /// A pair and its plain association.
 pub type MarginalTest = (Edge, Association);
 
-fn marginal_test(samples: &Samples, edge: Edge) -> MarginalTest {
-    (edge, Association::of_table(PairTable::of(samples, edge).0.map(|count| count as f64), RIDGE))
+pub fn marginal_test(samples: &Samples, edge: Edge) -> MarginalTest {
+    let cells = PairTable::of(samples, edge).0.map(|count| count as f64 * samples.unit());
+    (edge, Association::of_table(cells, RIDGE))
 }
 
 /// Which variables take part in the search, and the tests of the copies that do not. A copy says
@@ -38,6 +41,13 @@ pub fn set_copies_aside(
         }
     }
     Ok((active, tests))
+}
+
+/// Each of the pairs in turn that closes no cycle with those before it and the `required` edges.
+pub fn spanning_forest(n: usize, required: &[Edge], pairs: &[MarginalTest]) -> Vec<Edge> {
+    let mut trees = UnionFind::new(n);
+    required.iter().for_each(|&[i, j]| _ = trees.union(i, j));
+    pairs.iter().map(|&(edge, _)| edge).filter(|&[i, j]| trees.union(i, j)).collect()
 }
 
 /// Each active variable's most correlated partners whose z exceeds `cut`, strongest first.

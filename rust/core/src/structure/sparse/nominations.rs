@@ -29,7 +29,7 @@ pub fn nominations(
     let products = (targets.len() * order.len()) as f64 * design.samples().occupied() as f64;
     let plan = ScanPlan { order, is_large: products > LARGE_SCAN, floor };
     let task = |first, targets| CheckResiduals { plan: plan.clone(), first, targets };
-    let lists = if let Some(cluster) = control.cluster().filter(|_| targets.len() > PANEL) {
+    let lists = if let Some(cluster) = design.cluster(control).filter(|_| targets.len() > PANEL) {
         let len = targets.len().div_ceil(2 * tasks_in_flight(cluster)).next_multiple_of(PANEL);
         let tasks = targets.chunks(len).enumerate().map(|(k, part)| task(k * len, part.to_vec()));
         gather(cluster, design.samples(), "checking all pairs", tasks, control)?

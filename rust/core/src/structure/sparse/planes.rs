@@ -10,7 +10,7 @@ use crate::count::{Gram, PANEL};
 use crate::data::{BitMatrix, Samples, gather_bits, set_bits};
 use crate::prelude::*;
 use crate::regress::{Design, Evaluator, Formula, Logistic, by_cell};
-use crate::simd::{F64x8, LANES, vectorized};
+use crate::simd::{F64x8, LANES, total, vectorized};
 use crate::tuning::structure::sparse::{LLOYD_ROUNDS, PLANES, PLANES_IF_LARGE, SCAN_BAND};
 
 /// A number for each target of a panel.
@@ -50,7 +50,7 @@ impl<'a> PlaneScan<'a> {
     pub fn new(design: &'a Design, plan: &'a ScanPlan, precisions: &'a [f64]) -> Result<Self> {
         let partners = design.samples().select_columns(&plan.order)?;
         let planes = if plan.is_large { PLANES_IF_LARGE } else { PLANES };
-        let rows = design.samples().occupied() as f64;
+        let rows = design.samples().size();
         Ok(Self { design, plan, partners, precisions, planes, rows })
     }
 
@@ -86,24 +86,22 @@ impl<'a> PlaneScan<'a> {
         products: &mut Vec<ByLane>,
         control: &Control,
     ) -> Result<()> {
-        let (values, seen, weights) =
-            (self.partners.values(), self.partners.seen(), self.partners.weights());
-        // Where no cell is missing, centring a column takes only the residual's sum.
-        let totals = if seen.is_some() { [0.0; PANEL] } else { panel.totals };
+        let (values, weights) = (self.partners.values(), self.partners.weights());
         products.resize(shares.len(), [0.0; PANEL]);
         for (products, share) in zip(&mut *products, shares) {
-            zip(products, &totals).for_each(|(product, total)| *product = -share * total);
+            zip(products, &panel.totals).for_each(|(product, total)| *product = -share * total);
         }
-        for (plane, heights) in zip(0..self.planes + usize::from(seen.is_some()), &panel.heights) {
+        for (plane, heights) in zip(0..self.used_planes(), &panel.heights) {
             let left = || (&panel.bits, plane * PANEL..(plane + 1) * PANEL);
             let ones = gram.multiply(left(), (values, band.clone()), weights, control)?;
-            accumulate(products, ones, heights, |_| 1.0);
-            if let Some(seen) = seen {
-                let seen = gram.multiply(left(), (seen, band.clone()), weights, control)?;
-                accumulate(products, seen, heights, |column| -shares[column]);
-            }
+            accumulate(products, ones, heights);
         }
         Ok(())
+    }
+
+    /// Where all rows are in use, centring takes out the last plane, which is then a constant.
+    fn used_planes(&self) -> usize {
+        self.planes + usize::from(self.design.samples().given().is_some())
     }
 
     /// Takes the positions of the first target and of the first partner.
@@ -141,7 +139,8 @@ impl<'a> PlaneScan<'a> {
             let ([_, mut rest, ..], weights) =
                 (by_cell::<Logistic>(&cells.log_odds), &cells.weights);
             let squares: f64 = zip(&rest, weights).map(|(rest, weight)| weight * rest * rest).sum();
-            let scale = (self.rows / (squares + 1e-9)).sqrt();
+            // The products count each row of the table once, whatever it stands for.
+            let scale = (self.rows * samples.unit() / (squares + 1e-9)).sqrt();
             let mut codes = vec![1 << self.planes; rest.len()];
             for plane in 0..self.planes {
                 let (cut, [low, high]) = two_levels(&rest, weights);
@@ -154,10 +153,14 @@ impl<'a> PlaneScan<'a> {
                 }
                 panel.heights[plane][lane] = scale * (high - low);
                 panel.heights[self.planes][lane] += scale * low;
-                panel.totals[lane] += scale * (high - low) * upper_weight;
+                panel.totals[lane] += scale * (high - low) * upper_weight / samples.unit();
+            }
+            if samples.given().is_some() {
+                panel.totals[lane] +=
+                    panel.heights[self.planes][lane] * total(weights) / samples.unit();
             }
             cells.by_row(samples, formula, &codes, &mut rows);
-            for plane in 0..self.planes + usize::from(samples.seen().is_some()) {
+            for plane in 0..self.used_planes() {
                 gather_bits(&rows, plane, panel.bits.words_mut(plane * PANEL + lane));
             }
         }
@@ -197,17 +200,12 @@ fn sums(values: &[f64], weights: &[f64], terms: impl Fn(f64) -> [f64; 2]) -> [f6
     })
 }
 
-fn accumulate(
-    products: &mut [ByLane],
-    counts: &[[u64; PANEL]],
-    heights: &ByLane,
-    factor: impl Fn(usize) -> f64,
-) {
+fn accumulate(products: &mut [ByLane], counts: &[[u64; PANEL]], heights: &ByLane) {
     vectorized!({
-        for (column, (products, counts)) in zip(products, counts).enumerate() {
-            let (mut sums, factor) = (*products, factor(column));
+        for (products, counts) in zip(products, counts) {
+            let mut sums = *products;
             for lane in 0..PANEL {
-                sums[lane] += factor * heights[lane] * counts[lane] as f64;
+                sums[lane] += heights[lane] * counts[lane] as f64;
             }
             *products = sums;
         }

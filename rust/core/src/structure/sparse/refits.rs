@@ -1,13 +1,11 @@
 //! Refits many variables and tests their pairs, here or on a cluster.
 
-use super::significance::{NodeTest, PENALTY, test_partners, tested_columns};
+use super::significance::{NodeTest, PENALTY, test_partners};
 use crate::cluster::{Executor, Task, gather, tasks_in_flight};
 use crate::data::Samples;
 use crate::prelude::*;
 use crate::regress::newton::{minimise, safe_length};
-use crate::regress::{
-    Design, Evaluator, Formula, Logistic, Order, Penalty, Regression, choose_rows,
-};
+use crate::regress::{Design, Evaluator, Formula, Logistic, Order, Penalty, Regression};
 use crate::tuning::structure::sparse::{FIT_TOLERANCE, LEAST_TASK, SMALL_CHANGE, SMALL_STEP};
 
 /// A variable's regression on its neighbours.
@@ -18,6 +16,8 @@ pub struct Neighbourhood {
     pub explained: f64,
     /// The sum of squares of the slopes that came or went since it was fitted.
     pub change: f64,
+    /// Whether its latest fit fell short of the tolerance.
+    pub has_failed: bool,
 }
 
 /// A neighbourhood, and the partners whose pairs with its variable are to be tested.
@@ -25,7 +25,7 @@ type RefitRequest = (Neighbourhood, Vec<u32>);
 type Refit = (Neighbourhood, Vec<NodeTest>);
 
 pub fn refit(design: &Design, all: Vec<RefitRequest>, control: &Executor) -> Result<Vec<Refit>> {
-    let Some(cluster) = control.cluster().filter(|_| all.len() > LEAST_TASK) else {
+    let Some(cluster) = design.cluster(control).filter(|_| all.len() > LEAST_TASK) else {
         return TestVariables(all).run_on(design, control);
     };
     let len = all.len().div_ceil(tasks_in_flight(cluster)).max(LEAST_TASK);
@@ -49,10 +49,6 @@ impl TestVariables {
     fn run_on(self, design: &Design, control: &Control) -> Result<Vec<Refit>> {
         control.begin("testing pairs", self.0.len() as u64);
         design.prepare(self.0.iter().map(|(own, _)| &own.formula), control)?;
-        if design.samples().seen().is_some() {
-            // Choosing its rows may change what a formula needs.
-            design.rows(control)?;
-        }
         let len = self.0.len().div_ceil(16 * rayon::current_num_threads()).max(1);
         let requests = self.0.into_par_iter().with_max_len(len);
         requests.map_init(|| Evaluator::new(design, control), refit_one).collect()
@@ -61,18 +57,9 @@ impl TestVariables {
 
 fn refit_one(evaluator: &mut Evaluator<Logistic>, request: RefitRequest) -> Result<Refit> {
     let (start, partners) = request;
-    let (samples, control) = (evaluator.design.samples(), evaluator.control);
-    let fit = |evaluator: &mut Evaluator<Logistic>, regression: &mut Regression| {
-        let optimum =
-            minimise(evaluator, regression, (&PENALTY, Order::Gradient), |_| FIT_TOLERANCE)?;
-        regression.coefficients_mut().copy_from_slice(&optimum.coefficients);
-        Ok(())
-    };
-    let mut regressions = [Regression::new(start.formula)];
-    choose_rows(samples, &mut regressions, None, control, |own| fit(evaluator, &mut own[0]))?;
-    let [mut regression] = regressions;
-    regression.derivatives.tested =
-        tested_columns(samples, &regression.formula().features, &partners);
+    let (mut regression, mut has_failed) = (Regression::new(start.formula), false);
+    let is_outside = |partner: &&u32| !regression.formula().features.contains(partner);
+    regression.derivatives.tested = partners.iter().filter(is_outside).copied().collect();
     // After a small change, the start is most likely close enough to test at.
     let mut is_close = start.change <= SMALL_CHANGE;
     if is_close {
@@ -82,12 +69,18 @@ fn refit_one(evaluator: &mut Evaluator<Logistic>, request: RefitRequest) -> Resu
         is_close = safe_length(&step, SMALL_STEP / standard_errors.max(1.0)) == 1.0;
     }
     if !is_close {
-        fit(evaluator, &mut regression)?;
+        let problem = (&PENALTY, Order::Gradient);
+        let optimum = minimise(evaluator, &mut regression, problem, |_| FIT_TOLERANCE)?;
+        regression.coefficients_mut().copy_from_slice(&optimum.coefficients);
+        has_failed = !optimum.converged;
         evaluator.evaluate(&mut regression, Order::Scores)?;
     }
     let (tests, formula) = test_partners(evaluator, &mut regression, &partners)?;
     let (curvature, [minus, plus]) =
         (regression.derivatives.curvatures[0], regression.derivatives.totals);
     let explained = 1.0 - curvature * (1.0 / minus + 1.0 / plus);
-    control.advance(1).map(|()| (Neighbourhood { formula, explained, change: 0.0 }, tests))
+    evaluator
+        .control
+        .advance(1)
+        .map(|()| (Neighbourhood { formula, explained, change: 0.0, has_failed }, tests))
 }

@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use petgraph::unionfind::UnionFind;
-
 use super::marginal::MarginalTest;
 use super::nominations::nominations;
 use super::prior::{Prior, probability};
 use super::refits::{Neighbourhood, refit};
-use super::significance::NodeTest;
+use super::significance::{Draws, NodeTest};
 use crate::cluster::Executor;
+use crate::data::Samples;
+use crate::fit::Em;
 use crate::graph::Edge;
 use crate::prelude::*;
 use crate::regress::{Association, Design};
@@ -67,7 +67,9 @@ struct Node {
 }
 
 pub struct GraphSearch<'a> {
-    design: &'a Design,
+    pub design: Design,
+    /// The source of the design's table, where cells are missing.
+    pub em: Option<Em>,
     active: &'a [bool],
     barred: &'a HashSet<Edge>,
     nodes: Vec<Node>,
@@ -77,15 +79,23 @@ pub struct GraphSearch<'a> {
 
 impl<'a> GraphSearch<'a> {
     pub fn new(
-        design: &'a Design,
+        (samples, em): (&Samples, Option<Em>),
         active: &'a [bool],
         barred: &'a HashSet<Edge>,
         required: &[Edge],
     ) -> Self {
+        let design = Design::new(em.as_ref().map_or(samples, |em| &em.completed));
         let mut nodes = Vec::from_iter(active.iter().map(|_| Node::default()));
         zip(0.., &mut nodes).for_each(|(v, node)| node.fitted.formula = design.formula(v, &[]));
-        let mut search =
-            Self { design, active, barred, nodes, pairs: Vec::new(), positions: HashMap::new() };
+        let mut search = Self {
+            design,
+            em,
+            active,
+            barred,
+            nodes,
+            pairs: Vec::new(),
+            positions: HashMap::new(),
+        };
         for &edge in required {
             let pair = search.nominate(edge);
             search.set(pair, Status::Required);
@@ -93,14 +103,13 @@ impl<'a> GraphSearch<'a> {
         search
     }
 
-    /// Nominates these pairs, and adds each in turn that closes no cycle.
-    pub fn add_forest(&mut self, pairs: &[MarginalTest]) {
-        let mut trees = UnionFind::new(self.nodes.len());
-        self.pairs.iter().for_each(|pair| _ = trees.union(pair.edge[0], pair.edge[1]));
+    /// Nominates these pairs, and adds those of the forest, which come in the same order.
+    pub fn start(&mut self, pairs: &[MarginalTest], forest: &[Edge]) {
+        let mut forest = forest.iter().peekable();
         for &(edge, association) in pairs {
             let pair = self.nominate(edge);
             self.pairs[pair].association = association;
-            if trees.union(edge[0], edge[1]) {
+            if forest.next_if_eq(&&edge).is_some() {
                 self.set(pair, Status::Edge);
             }
         }
@@ -129,6 +138,30 @@ impl<'a> GraphSearch<'a> {
         }
     }
 
+    /// Draws the missing cells anew from a model on the current graph, unless the last model had
+    /// settled on all of its strong edges.
+    pub fn redraw(&mut self, epoch: usize, control: &Control) -> Result<()> {
+        let Some(em) = &mut self.em else { return Ok(()) };
+        let edges =
+            || self.pairs.iter().filter(|p| matches!(p.status, Status::Edge | Status::Required));
+        let is_new = |pair: &TestedPair| {
+            pair.association.z.abs() > strong(epoch) && em.slope(pair.edge) == 0.0
+        };
+        if em.is_settled && !edges().any(is_new) {
+            return Ok(());
+        }
+        em.settle(&Vec::from_iter(edges().map(|pair| pair.edge)), EM_STEPS, control)?;
+        self.design = Design::new(&em.completed);
+        self.pairs.iter_mut().for_each(|pair| pair.additions = 0);
+        self.nodes.iter_mut().for_each(|node| (node.tested, node.scanned) = (0, false));
+        Ok(())
+    }
+
+    /// Whether every variable's latest regression converged.
+    pub fn converged(&self) -> bool {
+        !self.nodes.iter().any(|node| node.fitted.has_failed)
+    }
+
     /// Nominates and tests what the residuals of the changed neighbourhoods still correlate with.
     pub fn scan(&mut self, floor: f64, control: &Executor) -> Result<()> {
         let mut barred = vec![Vec::new(); self.nodes.len()];
@@ -144,7 +177,7 @@ impl<'a> GraphSearch<'a> {
             })
         };
         let targets = zip(zip(0.., &self.nodes), barred).filter_map(target).collect();
-        for (i, partners) in nominations(self.design, self.active, targets, floor, control)? {
+        for (i, partners) in nominations(&self.design, self.active, targets, floor, control)? {
             self.nodes[i as usize].scanned = true;
             partners.into_iter().for_each(|j| _ = self.nominate([i.min(j), i.max(j)]));
         }
@@ -163,7 +196,7 @@ impl<'a> GraphSearch<'a> {
     }
 
     /// For the pairs that have any chance. Those within the hysteresis fall on their likelier side.
-    pub fn posteriors(mut self, prior: &Prior) -> Vec<Posterior> {
+    pub fn posteriors(&mut self, prior: &Prior) -> Vec<Posterior> {
         let pairs = self.pairs.par_iter_mut().with_min_len(256);
         pairs.for_each(|pair| pair.log_odds = Some(prior.log_odds(pair.association)));
         let posterior = |pair: &TestedPair| {
@@ -243,7 +276,7 @@ impl<'a> GraphSearch<'a> {
                 (count, false) => tests.push((variable, vec![NodeTest::default(); count])),
             }
         }
-        let Self { design, nodes, pairs, .. } = self;
+        let Self { design, em, nodes, pairs, .. } = self;
         for (fitted, own_tests) in refit(design, requests, control)? {
             let own = fitted.formula.target;
             nodes[own as usize].fitted = fitted;
@@ -258,7 +291,12 @@ impl<'a> GraphSearch<'a> {
         }
         let mut stale = vec![false; nodes.len()];
         for pair in pairs.iter_mut().filter(|pair| pair.log_odds.is_none()) {
-            pair.association = NodeTest::pool(pair.tests);
+            pair.association = match em {
+                Some(em) => {
+                    NodeTest::pool_observed(pair.tests, Draws::of(em, pair.edge, pair.tests))
+                }
+                None => NodeTest::pool(pair.tests),
+            };
             if pair.status == Status::Candidate && pair.association.z.abs() < FORGOTTEN {
                 pair.status = Status::Forgotten;
                 pair.edge.iter().for_each(|&end| stale[end as usize] = true);

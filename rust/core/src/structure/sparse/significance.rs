@@ -1,11 +1,11 @@
 //! What one variable's regression on its neighbours says about its edges and its other pairs.
 
-use crate::data::Samples;
+use crate::fit::Em;
+use crate::graph::Edge;
 use crate::prelude::*;
 use crate::regress::newton::minimise;
 use crate::regress::{
-    Association, Cholesky, Evaluator, Formula, Indicator, Logistic, Order, Penalty, Pooling,
-    Regression, Ridge,
+    Association, Cholesky, Evaluator, Formula, Logistic, Order, Penalty, Pooling, Regression, Ridge,
 };
 use crate::simd::{add_scaled, dot};
 use crate::tuning::structure::sparse::*;
@@ -25,11 +25,66 @@ pub struct NodeTest {
     pub proxy: Option<u32>,
 }
 
+/// What the drawn cells of a completed table do to the tests of a pair.
+#[derive(Debug, Clone, Copy)]
+pub struct Draws {
+    /// For each end: the share of its rows in which the other was drawn, and a draw's variance.
+    pub gaps: [(f64, f64); 2],
+    /// What is left of the observed share, where one end's gaps depend on the other.
+    pub selection: f64,
+    /// Of the model that drew them.
+    pub slope: f64,
+    /// One over the copies of each row.
+    pub unit: f64,
+}
+
+impl Draws {
+    pub fn of(em: &Em, [i, j]: Edge, tests: [NodeTest; 2]) -> Self {
+        let of_end = |[own, other]: Edge| {
+            (em.imputation.gap_share([own, other]), em.imputation.variances[other as usize])
+        };
+        let gaps = [[i, j], [j, i]].map(of_end);
+        let is_notable = tests.iter().any(|test| test.association.z.abs() > LEAST_Z);
+        let share = is_notable.then(|| em.observed_share([i, j])).flatten();
+        let ratio = share.map(|share| share / ((1.0 - gaps[0].0) * (1.0 - gaps[1].0)));
+        let selection = ratio.filter(|&ratio| ratio < SELECTIVE).unwrap_or(1.0);
+        Self { gaps, selection, slope: em.slope([i, j]), unit: em.completed.unit() }
+    }
+}
+
 impl NodeTest {
     pub fn pool([a, b]: [Self; 2]) -> Association {
-        let (information, variances) = ([a.information, b.information], [a.variance, b.variance]);
-        let pooling = Pooling::new(information, variances, a.rows.min(b.rows));
-        let (weights, [a, b]) = (pooling.weights(), [a.association, b.association]);
+        Self::blend(Self::pooling([a, b], a.rows.min(b.rows)), [a.association, b.association])
+    }
+
+    /// The test of the cells that were seen. Drawn ones only repeat the slope that drew them, so
+    /// their share of the information (Louis, 1982) is taken out of the estimate again.
+    pub fn pool_observed(tests: [Self; 2], draws: Draws) -> Association {
+        let most_gaps = draws.gaps[0].0.max(draws.gaps[1].0).max(f64::MIN_POSITIVE);
+        let shares = [0, 1].map(|end| {
+            let (Self { information, variance, rows, .. }, (gaps, noise)) =
+                (tests[end], draws.gaps[end]);
+            let share = 1.0 - gaps * (rows * variance * noise / information).min(1.0);
+            (share * (1.0 - (1.0 - draws.selection) * gaps / most_gaps)).max(LEAST_OBSERVED)
+        });
+        let variances = shares.map(|share| share + (1.0 - share) * draws.unit);
+        let observed = [0, 1].map(|end| {
+            let (Association { z, slope }, share) = (tests[end].association, shares[end]);
+            let precision =
+                if z != 0.0 && slope != 0.0 { z / slope } else { tests[end].information.sqrt() };
+            let own = slope - (1.0 - share) * draws.slope;
+            Association { z: own * precision / variances[end].sqrt(), slope: own / share }
+        });
+        let pooling = Self::pooling(tests, (tests[0].rows * tests[1].rows).sqrt());
+        Self::blend(pooling.with_draws(shares, variances), observed)
+    }
+
+    fn pooling([a, b]: [Self; 2], shared_rows: f64) -> Pooling {
+        Pooling::new([a.information, b.information], [a.variance, b.variance], shared_rows)
+    }
+
+    fn blend(pooling: Pooling, [a, b]: [Association; 2]) -> Association {
+        let weights = pooling.weights();
         let shares = [(weights[0] * a.z).abs() + 1e-100, (weights[1] * b.z).abs()];
         let size =
             (shares[0] * a.slope.abs() + shares[1] * b.slope.abs()) / (shares[0] + shares[1]);
@@ -38,17 +93,8 @@ impl NodeTest {
     }
 }
 
-/// The columns whose scores [`test_partners`] reads.
-pub fn tested_columns(samples: &Samples, features: &[u32], partners: &[u32]) -> Vec<Indicator> {
-    let columns = |&partner: &u32| {
-        let gaps = samples.has_gaps(partner as usize).then_some(Indicator::Gap(partner));
-        [Indicator::Plus(partner)].into_iter().chain(gaps)
-    };
-    partners.iter().filter(|partner| !features.contains(partner)).flat_map(columns).collect()
-}
-
-/// Takes a regression that was last evaluated near its optimum, with scores. Also returns its
-/// formula at the optimum.
+/// Takes a regression that was last evaluated near its optimum, with the scores of the partners
+/// that are no neighbours. Also returns its formula at the optimum.
 pub fn test_partners(
     evaluator: &mut Evaluator<Logistic>,
     regression: &mut Regression,
@@ -63,11 +109,7 @@ pub fn test_partners(
         evaluator.control.check()?;
         let mut test = match formula.features.iter().position(|&feature| feature == partner) {
             Some(place) => fit.edge_test(evaluator, formula.dense() + place)?,
-            None => {
-                let ones = scores.next().expect("it was tested");
-                let has_gaps = evaluator.design.samples().has_gaps(partner as usize);
-                fit.score_test(ones, has_gaps.then(|| scores.next()).flatten().as_deref())
-            }
+            None => fit.score_test(scores.next().expect("it was tested")),
         };
         test.association.z /= noise;
         Ok(test)
@@ -135,19 +177,14 @@ impl<'a> NodeFit<'a> {
         Ok(NodeTest { association, information, variance: curvature / rows, rows, proxy })
     }
 
-    /// The test of a variable that is no neighbour, from the scores of its +1 and of its gaps. Its
-    /// missing cells take its mean.
+    /// The test of a variable that is no neighbour, from its scores.
     ///
     /// The score of a rare variable is far from normal. So it is read as the excess in a 2 x 2
     /// table of the same variance and skew, whose likelihood ratio is close to that of a refit.
-    fn score_test(&self, ones: &mut [f64], gaps: Option<&[f64]>) -> NodeTest {
+    fn score_test(&self, ones: &mut [f64]) -> NodeTest {
         let curvature = self.regression.derivatives.curvatures[0];
-        let (mut square, seen) = (ones[2], curvature - gaps.map_or(0.0, |gaps| gaps[2]));
-        let (share, chance) = (square / seen, mean_chance(square, ones[1]));
-        if let Some(gaps) = gaps {
-            square += share * share * gaps[2];
-            add_scaled(ones, share, gaps);
-        }
+        let (square, rows) = (ones[2], self.rows);
+        let (share, chance) = (square / curvature, mean_chance(square, ones[1]));
         let score = -(ones[0] + dot(&ones[2..], &self.step));
         let information = square - self.factor.whiten(&mut ones[2..]);
         let by_target = |share: f64| [share * (1.0 - chance), share * chance];
@@ -160,9 +197,8 @@ impl<'a> NodeFit<'a> {
         let total = (information / (margins[0] * margins[3])).max(score.abs() / shrinking);
         let excess = [score, -score, -score, score];
         let cells = [0, 1, 2, 3].map(|cell| (total * margins[cell] + excess[cell]).max(0.0));
-        let (association, rows) =
-            (Association::of_table(cells, RIDGE), self.rows * seen / curvature);
-        NodeTest { association, information, variance: curvature / self.rows, rows, proxy: None }
+        let association = Association::of_table(cells, RIDGE);
+        NodeTest { association, information, variance: curvature / rows, rows, proxy: None }
     }
 }
 

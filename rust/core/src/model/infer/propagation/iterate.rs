@@ -6,7 +6,7 @@ use super::arithmetic::{self, from_field, message};
 use super::wiring::Wiring;
 use crate::model::exact::domain::Domain;
 use crate::model::infer::answer::Convergence;
-use crate::model::infer::settings::{Monitor, Schedule};
+use crate::model::infer::settings::Schedule;
 use crate::prelude::*;
 use crate::simd::{F64x8, LANES, vectorized};
 use crate::tuning::model::{LARGE_GRAIN, propagation as tuning};

@@ -11,7 +11,7 @@ use self::arithmetic::{fits_odds, normalise};
 use self::iterate::{iterate, product};
 use self::wiring::Wiring;
 use super::answer::{Accuracy, Inference};
-use super::settings::{Monitor, Query, Schedule};
+use super::settings::{Query, Schedule};
 use crate::Model;
 use crate::model::exact::Marginals;
 use crate::model::exact::domain::{Domain, Logarithms, PlainWeights};
@@ -24,16 +24,15 @@ pub fn beliefs(Query { model, settings, monitor, .. }: Query) -> Result<Inferenc
     run(model, 0.0, settings.schedule, monitor)
 }
 
-/// The belief that each variable is +1, from messages that favour that value. They need not have
-/// settled.
-pub fn beliefs_from_above(model: &Model, control: &Control) -> Result<Vec<f64>> {
+/// The same from messages that favour +1. They need not have settled.
+pub fn beliefs_from_above(model: &Model, control: &Control) -> Result<Inference> {
     let (max_iterations, tolerance) = tuning::ROUGH;
     let schedule = Schedule { damping: None, max_iterations, tolerance };
     // Odds beyond e^300 could overflow.
     let degree = (0..model.variables()).map(|v| model.graph().degree(v)).fold(1, usize::max);
     let start = (150.0 / degree as f64).min(tuning::START_FROM_ABOVE);
     let run = if fits_odds(model) { bethe::<PlainWeights> } else { bethe::<Logarithms> };
-    Ok(run(model, start, schedule, Monitor { control, shown: false })?.marginals.nodes)
+    run(model, start, schedule, Monitor { control, shown: false })
 }
 
 /// log Z ≈ Σ log Z_ij - Σ (degree_i - 1) log Z_i, where each Z normalises a belief. Weights are

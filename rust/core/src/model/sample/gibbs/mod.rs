@@ -34,10 +34,17 @@ impl Gibbs {
         seed: u64,
         control: &Control,
     ) -> Result<()> {
-        let ChainBatch { spins, aside, shape: Shape { lanes, shared, .. } } = batch;
+        let ChainBatch { spins, aside, fixed, shape: Shape { lanes, shared, .. } } = batch;
         let update = |sites: &Range<usize>, spins: Spins<COPIES>| {
             let seed = child_seed(seed, sites.start as u64);
-            dispatch(Chunk { gibbs: self, sites: sites.clone(), spins, lanes: *lanes, seed });
+            dispatch(Chunk {
+                gibbs: self,
+                sites: sites.clone(),
+                spins,
+                fixed,
+                lanes: *lanes,
+                seed,
+            });
             control.check()
         };
         for chunks in &self.layout.stages {
@@ -73,6 +80,7 @@ struct Chunk<'a, const COPIES: usize> {
     gibbs: &'a Gibbs,
     sites: Range<usize>,
     spins: Spins<'a, COPIES>,
+    fixed: &'a [Block],
     lanes: usize,
     seed: u64,
 }
@@ -100,12 +108,15 @@ impl<const COPIES: usize> Kernel for Chunk<'_, COPIES> {
                     }
                 }
             }
-            let new = match tables {
+            let mut new = match tables {
                 Some(tables) if view.links.len() <= tuning::MAX_TABLE_DEGREE => {
                     tables::update(&tables[site], view, &mut noise, self.seed)
                 }
                 _ => sums::update(view, self.lanes, &mut noise),
             };
+            if let Some(fixed) = self.fixed.get(site) {
+                new[0] = V::load(fixed).select(V::load(&spins[site][0]), V::load(&new[0])).store();
+            }
             match &mut self.spins {
                 Spins::InPlace(spins) => spins[site] = new,
                 Spins::Aside(_, aside) => aside[site - self.sites.start] = new,
