@@ -149,7 +149,7 @@ def compare_groups(
         second, upper._variables, reader="the first group's model", n_jobs=n_jobs
     )
     pool = PooledRows(upper, lower, paired)
-    models = refitter.fit(upper).model_, refitter.fit(lower)
+    models = refitter.fit(upper).model_, refitter.fit(lower).model_
     keys = np.union1d(*(edge_keys(model.edges) for model in models))
     couplings = np.array([values_at(edge_keys(m.edges), m.couplings, keys) for m in models])
     gaps = abs(couplings[0] - couplings[1])

@@ -49,7 +49,7 @@ class Summary(ModelBase):
     ) -> NDArray[np.float64]:
         """How well the rest of a row predicts each variable, over the rows where it is seen.
 
-        Missing neighbours are drawn from the model, given the rest of their row.
+        A missing neighbour counts as its column's mean.
 
         Parameters
         ----------

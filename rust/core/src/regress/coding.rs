@@ -47,17 +47,9 @@ impl Coding {
     pub fn restore(&self, turned: &Model) -> Result<Model> {
         let mut fields = turned.fields().to_vec();
         self.constants.iter().for_each(|&(variable, field)| fields[variable] = field);
-        self.turn(turned, fields)
-    }
-
-    /// The reverse.
-    pub fn turned(&self, model: &Model) -> Result<Model> {
-        self.turn(model, model.fields().to_vec())
-    }
-
-    fn turn(&self, model: &Model, mut fields: Vec<f64>) -> Result<Model> {
-        let couplings = zip(model.couplings(), model.edges()).map(|(j, edge)| j * self.sign(edge));
+        let couplings =
+            zip(turned.couplings(), turned.edges()).map(|(j, edge)| j * self.sign(edge));
         zip(&mut fields, &self.signs).for_each(|(field, sign)| *field *= sign);
-        Model::new(model.edges().to_vec(), couplings.collect(), fields)
+        Model::new(turned.edges().to_vec(), couplings.collect(), fields)
     }
 }

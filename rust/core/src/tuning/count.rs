@@ -86,3 +86,9 @@ pub fn cmit_popcounts(variables: usize) -> f64 {
 /// Equal columns are copies unless any two would be equal by chance this often: the level of the
 /// learners' own tests.
 pub const CHANCE_OF_FALSE_COPY: f64 = 0.01;
+
+/// A variable that is nearly all drawn, from what few rows say, is only a noisy copy of its
+/// neighbours. It would separate their pairs for want of power, so it joins no set.
+pub fn is_too_scarce(seen: f64, rows: f64) -> bool {
+    seen < (rows / 5.0).min(500.0)
+}

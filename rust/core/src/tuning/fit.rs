@@ -49,17 +49,29 @@ pub mod likelihood {
 pub mod sampled {
     /// While nothing sound beats the forest, a fit may take so many times its budget.
     pub const OVERTIME: f64 = 6.0;
+    /// A proposal that only noise keeps from standing is measured up to so many times.
+    pub const MEASUREMENTS: usize = 3;
     /// So many steps on annealed chains may follow one another.
     pub const SHIFTS: usize = 3;
     /// A mode that is too heavy by more nats than the first is past what reweighting can mend. One
     /// that is by more than the second was not in sight before.
     pub const EXCESS: f64 = 3.0;
     pub const FAR: f64 = 14.0;
-    /// A step that loses more nats for each row has gone astray.
-    pub const SETBACK: f64 = 1.5;
     /// However large the model, a fit may take a few measurements and descents. This and the work
     /// below are in sweeps of one island.
     pub const LEAST_BUDGET: f64 = 5e3;
+
+    /// The nats for each row by which a model may be less likely than an earlier one, given the
+    /// `error` of that. A proposal must not be less likely than the forest, nor be in doubt of it
+    /// because its chains are frozen.
+    pub fn leeway(error: f64, is_proposal: bool, is_rough: bool) -> f64 {
+        let chance = super::likelihood::CHANCE * error;
+        match (is_proposal, is_rough) {
+            (true, true) => -chance,
+            (true, false) => chance,
+            (false, _) => chance + 1.5,
+        }
+    }
 
     /// The sweeps of a descent that only has to restore the means.
     pub fn short_run(granted: f64) -> usize {
@@ -99,6 +111,8 @@ pub mod measurement {
     /// The work of later measurements grows by this factor while the noise is past `NOISY`.
     pub const NOISY: f64 = 0.65;
     pub const GROWTH: f64 = 2.5;
+    /// The most by which it grows only because it is cheap.
+    pub const MOST_GROWTH: f64 = 8.0;
     /// The error of the activity plus so many standard errors must be within so many tolerances:
     /// 4.5%.
     pub const DOUBT: f64 = 2.0;
@@ -200,9 +214,9 @@ pub mod on_graph {
     /// For one exact evaluation, so that a fit stays within a second.
     pub const EXACT_COST: f64 = 4e6;
 
-    /// It grows as the fit itself took longer.
+    /// It grows as the fit itself took longer, but not with weights that stand for countless rows.
     pub fn budget(rows: f64, edges: usize) -> f64 {
-        1.5e9 + 0.25 * rows * edges as f64
+        1.5e9 + 0.25 * rows.min(1e6) * edges as f64
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Measurement {
     pub is_sound: bool,
     /// Whether it has another, beyond chance.
     pub is_off: bool,
+    /// Whether a few islands decided log Z.
+    pub is_rough: bool,
 }
 
 /// Measures as precisely as it takes to tell a model's discrepancy.
@@ -39,10 +41,10 @@ impl<'a> Annealer<'a> {
         Self { target, pace, seed, monitor: Monitor { control, shown: false }, sweeps: 0.0 }
     }
 
-    /// Makes later measurements finer, if they would still take less than so many sweeps.
+    /// After the first measurement, makes later ones finer as far as so many sweeps allow.
     pub fn afford(&mut self, sweeps: f64) {
-        if self.sweeps * 2.0 < sweeps && self.pace.islands == FEWEST_ISLANDS {
-            let growth = (sweeps / self.sweeps).min(8.0);
+        if 2.0 * self.sweeps < sweeps {
+            let growth = (sweeps / self.sweeps).min(tuning::MOST_GROWTH);
             self.pace = self.pace.grown(growth, 2.0);
         }
     }
@@ -111,8 +113,8 @@ impl<'a> Annealer<'a> {
         };
         let unseen: f64 = modes.iter().filter(|mode| mode.occupancy < least).map(effect).sum();
         let off = target.activity_error(&at);
-        let is_sound = off + tuning::DOUBT * of_activity + unseen <= tuning::SOUND
-            && error <= tuning::unsure(k);
-        Ok(Measurement { at, chains, modes, is_sound, is_off: off > of_activity.hypot(1.0) })
+        let (is_off, is_rough) = (off > of_activity.hypot(1.0), error > tuning::unsure(k));
+        let is_sound = off + tuning::DOUBT * of_activity + unseen <= tuning::SOUND && !is_rough;
+        Ok(Measurement { at, chains, modes, is_sound, is_off, is_rough })
     }
 }

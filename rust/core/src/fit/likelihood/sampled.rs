@@ -13,14 +13,14 @@
 use super::cuts::Cuts;
 use super::descent::Descent;
 use super::measurement::{Annealer, Measurement};
-use super::target::TargetMoments;
+use super::target::{TargetMoments, Tolerance};
 use super::{Goal, Measured, Method, Outcome};
 use crate::prelude::*;
-use crate::tuning::fit::likelihood::CHANCE;
 use crate::tuning::fit::sampled as tuning;
 use crate::tuning::model::annealing::sweep_cost;
 
-/// Work is estimated, not timed, so the result is the same on every machine.
+/// Work is counted in sweeps of one island and never timed, so the result is the same on every
+/// machine.
 pub fn maximise(
     target: &TargetMoments,
     proposal: Vec<f64>,
@@ -28,80 +28,129 @@ pub fn maximise(
     goal: Goal,
     control: &Control,
 ) -> Result<Outcome> {
-    // All work is counted in sweeps of one island.
-    let cost = sweep_cost(target.means().len(), target.edges.len());
-    let (granted, budget) = (goal.budget / cost, tuning::LEAST_BUDGET.max(goal.budget / cost));
-    let mut annealer = Annealer::new(target, goal.seed, control);
-    let (mut descent, mut cuts) = (Descent::new(target, goal.seed, control)?, Cuts::default());
-    let (mut parameters, mut run, mut shifts) = (proposal, tuning::short_run(granted), 0);
-    let mut tolerance = goal.proposal.unwrap_or((goal.sampled)(0.0));
-    // The best model that is sound, and the likeliest of all.
-    let (mut best, mut likeliest) = (None::<Measured>, forest.clone());
     control.begin("matching moments", 0);
-    for step in 1.. {
-        let least =
-            tuning::least_occupancy(target.rows, (annealer.sweeps + descent.sweeps) / budget);
-        let found = annealer.measure(parameters, (tolerance, least), run, &mut descent)?;
-        let Measurement { at, chains, modes, is_sound, is_off } = found;
-        let (spent, is_sound) = (annealer.sweeps + descent.sweeps, is_sound && at.beats(&forest));
-        if step == 1
-            && goal.proposal.is_some()
-            && is_sound
-            && target.discrepancy(&at, tolerance) <= 1.0
-        {
-            return Ok(target.outcome(at, Method::Proposal, 0, true));
+    let cost = sweep_cost(target.means().len(), target.edges.len());
+    let granted = goal.budget / cost;
+    let mut search = Search {
+        target,
+        annealer: Annealer::new(target, goal.seed, control),
+        descent: Descent::new(target, goal.seed, control)?,
+        cuts: Cuts::default(),
+        likeliest: forest.clone(),
+        granted,
+        budget: granted.max(tuning::LEAST_BUDGET),
+        run: tuning::short_run(granted),
+        shifts: 0,
+        control,
+    };
+    let first = goal.proposal.unwrap_or((goal.sampled)(0.0));
+    let mut found = search.measure(proposal, first)?;
+    search.annealer.afford(tuning::measurement(granted, cost));
+    for _ in 1..tuning::MEASUREMENTS {
+        if goal.proposal.is_none() || found.is_sound || found.is_off {
+            break;
         }
-        let is_blunt = step == 1 && target.mismatch(&at, tolerance).root_mean_square > 1.0;
+        found = search.measure(found.at.parameters, first)?;
+    }
+    // Where noise hides which of the two is likelier, a small gradient decides.
+    let is_admissible = |Measurement { at, is_sound, .. }: &Measurement, tolerance| {
+        let is_close = target.discrepancy(at, tolerance) <= 1.0;
+        *is_sound && (at.beats(&forest) || (is_close && !forest.beats(at)))
+    };
+    let stands = is_admissible(&found, first) && target.discrepancy(&found.at, first) <= 1.0;
+    if stands && goal.proposal.is_some() {
+        return Ok(target.outcome(found.at, Method::Proposal, 0, true));
+    }
+    // Its fields alone cannot mend a proposal whose typical moment is off.
+    if target.mismatch(&found.at, first).root_mean_square > 1.0 {
+        search.shifts = tuning::SHIFTS;
+    }
 
-        tolerance = (goal.sampled)(spent * cost);
-        let discrepancy = |at: &Measured| target.discrepancy(at, tolerance);
+    let mut best: Option<Measured> = None;
+    for step in 0.. {
+        let tolerance = (goal.sampled)(cost * search.spent());
+        let (at, discrepancy) = (&found.at, |at: &Measured| target.discrepancy(at, tolerance));
         let is_closer = |best: &Measured| {
-            discrepancy(&at) <= 1.0
-                || at.beats(best)
-                || (!best.beats(&at) && discrepancy(&at) < discrepancy(best))
+            at.beats(best) || (!best.beats(at) && discrepancy(at) < discrepancy(best))
         };
-        if is_sound && best.as_ref().is_none_or(is_closer) {
+        let has_arrived = discrepancy(at) <= 1.0;
+        if is_admissible(&found, tolerance) && (has_arrived || best.as_ref().is_none_or(is_closer))
+        {
             best = Some(at.clone());
         }
-        if let Some(best) = best.take_if(|best| discrepancy(best) <= 1.0 || spent > budget) {
+        let used = search.spent() / search.budget;
+        if let Some(best) = best.take_if(|best| discrepancy(best) <= 1.0 || used > 1.0) {
             let converged = target.discrepancy(&best, goal.proposal.unwrap_or(tolerance)) <= 1.0;
             return Ok(target.outcome(best, Method::Sampled, step, converged));
         }
-        if spent > tuning::OVERTIME * budget {
+        if used > tuning::OVERTIME {
             return Ok(target.outcome(forest, Method::Forest, step, false));
         }
-
-        // What a mode that is too heavy explains, a cut will take back.
-        let surplus = modes.iter().max_by(|a, b| a.occupancy.total_cmp(&b.occupancy));
-        let surplus = surplus.map_or(0.0, |main| (main.occupancy.ln() - main.log_share).max(0.0));
-        let leeway = if step == 1 {
-            -CHANCE * at.error
-        } else {
-            tuning::SETBACK * target.rows + CHANCE * at.error
-        };
-        let is_lost = at.loss - surplus * target.rows > likeliest.loss + leeway;
-        let excess = cuts.add(target, &at, modes, least);
-        if at.beats(&likeliest) {
-            likeliest = at.clone();
-        }
-        if is_off && !is_lost && !is_blunt && excess <= tuning::EXCESS && shifts < tuning::SHIFTS {
-            parameters = chains.match_means(target, &at, control)?;
-            cuts.project(&mut parameters);
-            shifts += 1;
-        } else {
-            parameters = at.parameters;
-            if is_lost {
-                (parameters, cuts) = (likeliest.parameters.clone(), Cuts::default());
-                descent.share /= if step == 1 { 1.0 } else { 2.0 };
-            }
-            // While far modes keep turning up, each descent only has to push them back.
-            if is_lost || excess <= tuning::FAR {
-                run = tuning::long_run(run, granted, budget - spent);
-            }
-            (parameters, shifts) = (descent.run(parameters, run, &cuts)?, 0);
-        }
-        annealer.afford(tuning::measurement(granted, cost));
-        control.advance(1)?;
+        let parameters = search.step(found, step == 0)?;
+        found = search.measure(parameters, tolerance)?;
     }
     unreachable!("the budget ends the steps")
+}
+
+struct Search<'a> {
+    target: &'a TargetMoments<'a>,
+    annealer: Annealer<'a>,
+    descent: Descent<'a>,
+    cuts: Cuts,
+    /// Of all models so far, sound or not.
+    likeliest: Measured,
+    /// The work that the goal grants, and that which a model of this size needs at least.
+    granted: f64,
+    budget: f64,
+    /// The sweeps of the latest descent, and the steps of the fields since.
+    run: usize,
+    shifts: usize,
+    control: &'a Control,
+}
+
+impl Search<'_> {
+    fn spent(&self) -> f64 {
+        self.annealer.sweeps + self.descent.sweeps
+    }
+
+    fn least_occupancy(&self) -> f64 {
+        tuning::least_occupancy(self.target.rows, self.spent() / self.budget)
+    }
+
+    fn measure(&mut self, parameters: Vec<f64>, tolerance: Tolerance) -> Result<Measurement> {
+        self.control.advance(1)?;
+        let limits = (tolerance, self.least_occupancy());
+        self.annealer.measure(parameters, limits, self.run, &mut self.descent)
+    }
+
+    fn step(&mut self, found: Measurement, is_first: bool) -> Result<Vec<f64>> {
+        let (Measurement { at, chains, modes, is_off, is_rough, .. }, target) =
+            (found, self.target);
+        // What a mode that is too heavy explains, a cut will take back.
+        let main = modes.iter().max_by(|a, b| a.occupancy.total_cmp(&b.occupancy));
+        let surplus = main.map_or(0.0, |main| (main.occupancy.ln() - main.log_share).max(0.0));
+        let setback = (at.loss - self.likeliest.loss) / target.rows - surplus;
+        let is_lost = setback > tuning::leeway(at.error / target.rows, is_first, is_rough);
+        let excess = self.cuts.add(target, &at, modes, self.least_occupancy());
+        if at.beats(&self.likeliest) {
+            self.likeliest = at.clone();
+        }
+        if is_off && !is_lost && excess <= tuning::EXCESS && self.shifts < tuning::SHIFTS {
+            let mut parameters = chains.match_means(target, &at, self.control)?;
+            self.cuts.project(&mut parameters);
+            self.shifts += 1;
+            return Ok(parameters);
+        }
+        let mut start = at.parameters;
+        if is_lost {
+            (start, self.cuts) = (self.likeliest.parameters.clone(), Cuts::default());
+            self.descent.share /= if is_first { 1.0 } else { 2.0 };
+        }
+        // While far modes keep turning up, each descent only has to push them back.
+        if is_lost || excess <= tuning::FAR {
+            self.run = tuning::long_run(self.run, self.granted, self.budget - self.spent());
+        }
+        self.shifts = 0;
+        self.descent.run(start, self.run, &self.cuts)
+    }
 }

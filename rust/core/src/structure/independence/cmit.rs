@@ -9,7 +9,7 @@ use crate::data::{Samples, originals};
 use crate::fit::Em;
 use crate::prelude::*;
 use crate::structure::sparse::imputation_model;
-use crate::tuning::count::{CERTAIN, cmit_popcounts};
+use crate::tuning::count::{CERTAIN, cmit_popcounts, is_too_scarce};
 
 pub const MAX_SET_SIZE: usize = 12;
 
@@ -24,12 +24,18 @@ pub fn cmit_table(samples: &Samples, control: &Executor) -> Result<(Samples, Opt
         [em.imputation.rows(), &em.completed].map(|own| own.select_rows(&rows, false, control));
     // Draws that are all but certain, as those of a hub, count as seen.
     let n = samples.variables() as u32;
-    let for_pairs = (0..n).map(|v| {
+    let for_pairs = Vec::from_iter((0..n).map(|v| {
         let (noise, share) = (em.imputation.variances[v as usize], em.completed.share(v as usize));
         if noise < CERTAIN * share * (1.0 - share) { n + v } else { v }
-    });
-    let table =
-        seen?.beside(&drawn?)?.select_columns(&Vec::from_iter(for_pairs.chain(n..2 * n)))?;
+    }));
+    let mut sets = drawn?.values().clone();
+    for v in (0..n as usize).filter(|&v| for_pairs[v] < n) {
+        if is_too_scarce(samples.observed()[v] as f64, em.completed.size()) {
+            sets.words_mut(v).fill(0);
+        }
+    }
+    let columns = Vec::from_iter(for_pairs.into_iter().chain(n..2 * n));
+    let table = seen?.beside(&Samples::new(sets, None)?)?.select_columns(&columns)?;
     Ok((table, Some(em)))
 }
 
