@@ -47,8 +47,6 @@ pub mod likelihood {
 
 /// The maximum of the likelihood by sampling.
 pub mod sampled {
-    /// While nothing sound beats the forest, a fit may take so many times its budget.
-    pub const OVERTIME: f64 = 6.0;
     /// A proposal that only noise keeps from standing is measured up to so many times.
     pub const MEASUREMENTS: usize = 3;
     /// So many steps on annealed chains may follow one another.
@@ -71,6 +69,12 @@ pub mod sampled {
             (true, false) => chance,
             (false, _) => chance + 1.5,
         }
+    }
+
+    /// While nothing sound beats the forest, a fit may take so many times its budget, which is in
+    /// nanoseconds: some seconds at least, since the forest can be far less likely.
+    pub fn overtime(budget: f64) -> f64 {
+        (2.5e10 / budget).clamp(6.0, 20.0)
     }
 
     /// The sweeps of a descent that only has to restore the means.

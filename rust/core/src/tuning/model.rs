@@ -260,11 +260,18 @@ pub mod modes {
     /// A mode's law leaves each spin a chance of e^-40, so that no one spin decides a cell.
     pub const MOST_FIELD: f64 = 20.0;
 
+    /// So many of the best modes have groups of variables flipped.
+    pub const VARIED: usize = 4;
     /// Chains that stay near a mode for so many sweeps are held by it. Their marginals are then
     /// counted, and differ from others' if that is by so many standard errors.
     pub const RELEASE_SWEEPS: usize = 16;
     pub const COUNTED_SWEEPS: usize = 8;
     pub const CLEAR: f64 = 3.0;
+
+    /// From a uniform number, the share of the greatest likeness that makes a group: 0.6 to 0.99.
+    pub fn least_likeness(uniform: f64) -> f64 {
+        0.99 - 0.39 * uniform.powi(3)
+    }
 
     /// The fields come on slowly, so that the variables around a mode can give way before it does.
     pub fn field_share(sweep: usize) -> f64 {
@@ -291,8 +298,8 @@ pub mod strata {
     pub const EMPTY_ISLAND: f64 = 0.05;
     /// A model that needs more runs is glassy, and only longer annealing helps there.
     pub const MOST_RUNS: usize = 9;
-    /// So many of the 48 starts may each find a mode of its own in a search that has found most.
-    pub const FEW_SINGLES: usize = 6;
+    /// So many of the 80 starts may each find a mode of its own in a search that has found most.
+    pub const FEW_SINGLES: usize = 10;
     /// If more do, so many runs try whether such modes hide mass.
     pub const MOST_TRIALS: usize = 2;
     /// The relative error of a bound on log Z.

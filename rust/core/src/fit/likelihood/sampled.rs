@@ -83,7 +83,7 @@ pub fn maximise(
             let converged = target.discrepancy(&best, goal.proposal.unwrap_or(tolerance)) <= 1.0;
             return Ok(target.outcome(best, Method::Sampled, step, converged));
         }
-        if used > tuning::OVERTIME {
+        if used > tuning::overtime(cost * search.budget) {
             return Ok(target.outcome(forest, Method::Forest, step, false));
         }
         let parameters = search.step(found, step == 0)?;

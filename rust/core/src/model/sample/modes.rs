@@ -1,15 +1,16 @@
 //! The search for a model's modes, as fixed points of the mean-field equations m = tanh(h + J m).
 //!
 //! Chains that cool from the uniform law follow the fields, and can miss a narrow mode that holds
-//! all the mass. So half the starts order under the couplings alone, in both directions, before the
-//! fields are turned on. Every independent law gives a lower bound on log Z (Jordan and others,
+//! all the mass. So some starts order under the couplings alone, in both directions, before the
+//! fields are turned on. Others are the best modes so far, with one group of variables flipped.
+//! Every independent law gives a lower bound on log Z (Jordan and others,
 //! 1999), which ranks what is found.
 
 use rand::RngExt;
 
 use crate::Model;
 use crate::prelude::*;
-use crate::rng;
+use crate::rng::{self, Stream};
 use crate::simd::vectorized;
 use crate::tuning::model::modes as tuning;
 
@@ -89,27 +90,24 @@ pub fn search(
         || relax(model, &mut hinted, tuning::SETTLING_SWEEPS, |_| 1.0, control),
     );
     first.and(second)?;
+    let can_order = ordered.as_flattened().iter().any(|mean| mean.abs() > SAME_MEAN);
     let mirrored = ordered.iter().map(|means| means.map(|mean| -mean)).collect();
     let mut batches = [hinted, ordered, mirrored];
     batches[1..].par_iter_mut().try_for_each(|means| {
         relax(model, means, tuning::SETTLING_SWEEPS, tuning::field_share, control)
     })?;
 
-    let lane = |k: usize| batches[k / STARTS].iter().map(move |means| means[k % STARTS]);
-    let mut ends: Vec<(usize, usize)> = Vec::new();
-    for k in 0..batches.len() * STARTS {
-        control.check()?;
-        let is_same = |end: usize| zip(lane(k), lane(end)).all(|(a, b)| (a - b).abs() < SAME_MEAN);
-        match ends.iter_mut().find(|(end, _)| is_same(*end)) {
-            Some((_, hits)) => *hits += 1,
-            None => ends.push((k, 1)),
-        }
+    let mut found = distinct_ends(model, &batches, control)?;
+    // Where the couplings alone order nothing, there is one mode.
+    if can_order {
+        let best = &found[..found.len().min(tuning::VARIED)];
+        let vary = |batch| {
+            let mut means = flip_groups(model, best, &mut rng::stream(seed, batch));
+            relax(model, &mut means, tuning::SETTLING_SWEEPS, |_| 1.0, control).map(|()| means)
+        };
+        let varied: Vec<Means> = [1, 2].into_par_iter().map(vary).collect::<Result<_>>()?;
+        found.extend(distinct_ends(model, &varied, control)?);
     }
-    let mode = |(k, hits)| {
-        let start = Vec::from_iter(lane(k).map(f64::from));
-        control.check().map(|()| Mode { hits, ..Mode::new(model, &start) })
-    };
-    let mut found: Vec<Mode> = ends.into_par_iter().map(mode).collect::<Result<_>>()?;
     found.sort_by(|a, b| b.bound.total_cmp(&a.bound));
     // Separate regions choose their modes apart, so no start may have got them all right.
     let mut best = found[0].means.clone();
@@ -128,6 +126,49 @@ pub fn search(
         }
     }
     Ok(modes)
+}
+
+/// The modes at which the starts have ended, by falling bound.
+fn distinct_ends(model: &Model, batches: &[Means], control: &Control) -> Result<Vec<Mode>> {
+    let lane = |k: usize| batches[k / STARTS].iter().map(move |means| means[k % STARTS]);
+    let mut ends: Vec<(usize, usize)> = Vec::new();
+    for k in 0..batches.len() * STARTS {
+        control.check()?;
+        let is_same = |end: usize| zip(lane(k), lane(end)).all(|(a, b)| (a - b).abs() < SAME_MEAN);
+        match ends.iter_mut().find(|(end, _)| is_same(*end)) {
+            Some((_, hits)) => *hits += 1,
+            None => ends.push((k, 1)),
+        }
+    }
+    let mode = |(k, hits)| {
+        let start = Vec::from_iter(lane(k).map(f64::from));
+        control.check().map(|()| Mode { hits, ..Mode::new(model, &start) })
+    };
+    let mut found: Vec<Mode> = ends.into_par_iter().map(mode).collect::<Result<_>>()?;
+    found.sort_by(|a, b| b.bound.total_cmp(&a.bound));
+    Ok(found)
+}
+
+/// Each start is one of the modes, with a random variable flipped and those whose couplings are most
+/// like its own.
+fn flip_groups(model: &Model, modes: &[Mode], rng: &mut Stream) -> Means {
+    let n = model.variables();
+    let norm = |v| model.neighbours(v).map(|(_, j)| j * j).sum::<f64>().sqrt().max(1e-100);
+    let (norms, mut means) = (Vec::from_iter((0..n).map(norm)), vec![[0.0; STARTS]; n]);
+    for k in 0..STARTS {
+        let (centre, mut products) = (rng.random_range(0..n), vec![0.0; n]);
+        for (between, first) in model.neighbours(centre) {
+            model.neighbours(between).for_each(|(v, second)| products[v] += first * second);
+        }
+        let likeness = |v: usize| products[v].abs() / norms[v];
+        let most = (0..n).filter(|&v| v != centre).map(likeness).fold(0.0, f64::max);
+        let least = most * tuning::least_likeness(rng.random());
+        for (v, (own, mean)) in zip(&mut means, &modes[k % modes.len()].means).enumerate() {
+            let is_flipped = v == centre || likeness(v) > least;
+            own[k] = if is_flipped { -mean.signum() } else { *mean } as f32;
+        }
+    }
+    means
 }
 
 /// Means that are closer than this belong to one state of a region.
