@@ -1,12 +1,42 @@
 import signal
+import sys
+from functools import wraps
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from isingrs import _core
+from isingrs import IsingModel, _core
 
 # Programs, which must not be imported in search of doctests.
 collect_ignore = ["robustness/capped.py", "robustness/fuzz.py"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seed-shift", type=int, default=0, help="draw other tables and samples")
+
+
+def pytest_configure(config):
+    """Shifts the seeds of the tests' own noise, of samples and of inference. Models stay."""
+    if not (shift := 1000 * config.getoption("--seed-shift")):
+        return
+    default_rng = np.random.default_rng
+
+    def shifted_rng(seed=None):
+        is_own = not sys._getframe(1).f_globals["__name__"].startswith("isingrs")
+        return default_rng(seed + shift if is_own and isinstance(seed, int) else seed)
+
+    def shifted(method):
+        @wraps(method)
+        def call(*arguments, **options):
+            if isinstance(options.get("seed"), int):
+                options["seed"] += shift
+            return method(*arguments, **options)
+
+        return call
+
+    np.random.default_rng = shifted_rng
+    IsingModel.sample, IsingModel.infer = shifted(IsingModel.sample), shifted(IsingModel.infer)
 
 
 @pytest.fixture(scope="session")

@@ -128,6 +128,18 @@ def test_schemes_draw_each_row_in_proportion(share, copies):
     np.testing.assert_allclose(draws.mean(axis=0), share * counts, rtol=0.08)
 
 
+def test_a_lassos_parametric_resamples_have_the_datas_means():
+    """Two camps, whose odds the regressions' intercepts say nothing about."""
+    rng = np.random.default_rng(0)
+    X = (rng.random((600, 1)) < 0.65) ^ (rng.random((600, 14)) < 0.06)
+    result = bootstrap(ir.NodewiseLasso(), X, method="parametric", n_resamples=20, seed=0)
+    assert result.model == ir.NodewiseLasso().fit(X).model_ != result.source
+    assert result.source.infer().marginals.mean() == pytest.approx(X.mean(), rel=0.05)
+    # The lasso's shrinkage is a bias, which intervals measure from the model that was drawn.
+    truth = result.source.strength()
+    assert ((result.strength.lower < truth) & (truth < result.strength.upper)).mean() > 0.5
+
+
 def test_parametric_resamples_have_the_gaps_of_the_data(truth, gappy):
     simulate = Simulator.like(truth, *histogram(ir.PackedSamples(gappy)))
     other, drawn = (t.to_numpy() for t in simulate.draw(2, np.random.default_rng(0), 1))

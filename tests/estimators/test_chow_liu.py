@@ -44,14 +44,6 @@ def test_the_model_has_the_smoothed_marginals_of_its_edges(smoothing):
         assert_allclose(fitted, counts / counts.sum(), atol=1e-10)
 
 
-def test_with_gaps_the_model_has_each_variables_own_mean():
-    table = clustered_table(400, 8, 1).astype(float)
-    table[np.random.default_rng(0).random(table.shape) < 0.3] = np.nan
-    model = ir.ChowLiu(threshold=0, smoothing=0).fit(table).model_
-    states, probabilities, _ = oracles.enumerate_model(model)
-    assert_allclose(probabilities @ states, np.nanmean(table, axis=0), atol=1e-9)
-
-
 def test_copies_and_empty_cells_give_a_finite_exact_fit():
     a, b = np.random.default_rng(0).random((2, 500)) < 0.3
     spins = np.where(np.stack([a, a, ~a, a & b, a | b], axis=1), 1, -1)

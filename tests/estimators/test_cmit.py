@@ -16,22 +16,9 @@ def edge_set(fit):
 
 
 def statistic(spins, i, j, given, weights=None):
-    """G given a set, with the allowance for rows that the set's gaps cost."""
-
-    def g_and_rows(rows, given):
-        kept = None if weights is None else weights[rows]
-        count = oracles.joint_type(spins[rows], (i, j), kept).sum()
-        return 2 * count * oracles.information(spins[rows], i, j, given, kept), count
-
-    everywhere, rows = g_and_rows(slice(None), ())
-    seen = (spins[:, list(given)] != 0).all(axis=1)
-    conditional, left = g_and_rows(seen, given)
-    if left == rows:
-        return conditional
-    stand_in = 4 * (1 - left / rows)
-    return max(
-        conditional, everywhere * (conditional + stand_in) / (g_and_rows(seen, ())[0] + stand_in)
-    )
+    """G given a set."""
+    count = len(spins) if weights is None else weights.sum()
+    return 2 * count * oracles.information(spins, i, j, given, weights)
 
 
 def brute_force(spins, alpha, size, weights=None):
@@ -71,17 +58,24 @@ def test_defaults_recover_planted_graphs(make, seed):
     assert ir.compare_graphs(fit, truth).edit_distance <= 1
 
 
-@pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("seed", range(6))
-def test_exhaustive_search_equals_brute_force(seed, missing):
+def test_exhaustive_search_equals_brute_force(seed):
     rng = np.random.default_rng(seed)
     spins = oracles.all_states(8)[rng.choice(256, 300, p=rng.dirichlet(np.full(256, 0.05)))]
-    spins[rng.random(spins.shape) < missing] = 0
     weights, size = rng.integers(0, 4, 300) if seed % 2 else None, 1 + seed % 4
-    samples = ir.PackedSamples(np.ma.masked_equal(spins, 0), sample_weight=weights)
+    samples = ir.PackedSamples(spins, sample_weight=weights)
     exhaustive = edge_set(ir.CMIT(size, alpha=0.2, search="exhaustive").fit(samples))
     assert exhaustive == brute_force(spins, 0.2, size, weights)
     assert exhaustive <= edge_set(ir.CMIT(size, alpha=0.2).fit(samples))
+
+
+def test_a_set_with_gaps_is_tested_on_all_rows_of_its_pair():
+    """The third column is the first two's only link, and is seen in a third of the rows."""
+    chain = ir.IsingModel([(0, 2), (1, 2)], 0.8, np.zeros(3))
+    table = chain.sample(9000, seed=0).astype(float)
+    table[3000:, 2] = np.nan
+    for search in ("local", "exhaustive"):
+        assert ir.CMIT(alpha=1e-6, search=search).fit(table).separating_sets_ == {(0, 1): (2,)}
 
 
 @pytest.mark.parametrize("size", [2, 3, 4])

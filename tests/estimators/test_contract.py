@@ -79,6 +79,7 @@ def test_the_graph_is_sorted_named_and_picklable(estimator, spins):
     assert list(fit.graph_) == list(fit.model_.names) == names
     assert set(fit.graph_.edges) == {(names[i], names[j]) for i, j in fit.edges_}
     assert_array_equal(fit.model_.edges, fit.edges_)
+    assert fit.report_.converged
 
 
 @every_estimator

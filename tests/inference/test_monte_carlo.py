@@ -45,11 +45,11 @@ def test_auto_weighs_modes_that_chains_cannot_cross(field):
 def test_a_missed_tolerance_is_reported():
     model = curie_weiss(50, 0.06, 0.0)[0]
     with pytest.warns(ApproximationWarning, match="effort"):
-        result = model.infer(effort=1e-4)
+        result = model.infer(tolerance=1e-5, effort=1e-4)
     assert not result.converged
-    assert result.standard_errors.max() > 0.002
+    assert result.standard_errors.max() > 1e-5
     with pytest.warns(ApproximationWarning, match="standard error"):
-        model.log_likelihood(np.ones((1, 50)), effort=1e-4)
+        model.log_likelihood(np.ones((1, 50)), tolerance=1e-5, effort=1e-4)
 
 
 def test_one_seed_gives_one_answer(backend):
@@ -85,9 +85,8 @@ def test_finds_a_mode_that_cooling_from_the_uniform_law_misses():
         + 5.0 * tight * np.array([-1, 1])
         + loose * np.log(2 * np.cosh(pulls))
     )
-    with pytest.warns(ApproximationWarning):
-        result = model.infer(method="monte_carlo", tolerance=0.01, effort=0.02)
-    assert modes[0] > modes[1] + 20
+    result = model.infer(method="monte_carlo", tolerance=0.01, effort=0.02)
+    assert result.converged and modes[0] > modes[1] + 20
     assert result.log_partition == pytest.approx(modes[0], abs=0.2)
     assert result.marginals.max() < 0.01
 

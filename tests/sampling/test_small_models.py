@@ -9,7 +9,8 @@ import isingrs as ir
 from oracles import enumerate_model, log_weights
 
 ROWS = 30_000
-LEVEL = 1e-4
+# Of each of about 150 comparisons, so that together they fail by chance on one seed in thousands.
+LEVEL = 1e-6
 METHODS = ["auto", "exact", "junction_tree", "cftp", "gibbs", "swendsen_wang", "tempering"]
 
 

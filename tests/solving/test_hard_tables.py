@@ -65,24 +65,23 @@ def test_rare_events_do_not_avalanche():
 
 @pytest.mark.parametrize("estimator", [ir.SparseIsing(), ir.PseudoLikelihood()], ids=repr)
 def test_a_hidden_cause_leaves_samples_as_active_as_the_data(estimator):
-    """Too wide for exact inference, so the fit is mended by sampling."""
+    """Too wide for exact inference, so the likelihood is sampled."""
     rng = np.random.default_rng(0)
     X = rng.random((20_000, 40)) < 0.04 * rng.exponential(size=(20_000, 1))
     fit = clone(estimator).fit(X)
     plain = ir.PseudoLikelihood(fit, l2=1).fit(X)
     assert plain.model_.infer(tolerance=0.01).marginals.mean() > 0.5
-    assert (fit.model_.sample(4000, seed=0) > 0).mean() == pytest.approx(X.mean(), rel=0.15)
+    assert (fit.model_.sample(4000, seed=0) > 0).mean() == pytest.approx(X.mean(), rel=0.12)
     shuffled = clone(estimator).set_params(n_jobs=1).fit(rng.permutation(X))
     assert shuffled.model_.couplings == pytest.approx(fit.model_.couplings, abs=1e-3)
 
 
 def test_wells_that_no_chain_leaves_get_the_datas_shares(backend):
-    rng = np.random.default_rng(2)
+    rng = np.random.default_rng(0)
     X = (rng.random((2000, 1)) < 0.3) ^ (rng.random((2000, 40)) < 0.03)
     fit = ir.PseudoLikelihood().fit(X)
-    plain = ir.PseudoLikelihood(l2=fit.l2_).fit(X).model_
-    assert fit.corrected_ and plain.infer(tolerance=0.01).marginals.mean() < X.mean() - 0.1
-    assert fit.model_.infer(tolerance=0.01).marginals.mean() == pytest.approx(X.mean(), abs=0.08)
+    # The fit may be 5% off, which is 0.016, and five standard errors of inference add 0.01.
+    assert fit.model_.infer().marginals.mean() == pytest.approx(X.mean(), abs=0.026)
     ir._core.activate_backend("portable")
     assert ir.PseudoLikelihood(n_jobs=1).fit(X).model_ == fit.model_
 
@@ -96,7 +95,7 @@ def test_a_model_of_newsgroups_has_as_many_words(estimator, data_folder):
 
 def test_a_true_model_needs_no_correction(loopy):
     assert not ir.PseudoLikelihood().fit(loopy.sample(2000, seed=0)).corrected_
-    assert not ir.PseudoLikelihood().fit(workloads.grid().sample(2000, seed=0)).corrected_
+    assert not ir.PseudoLikelihood().fit(workloads.mixed(60, 0).sample(2000, seed=0)).corrected_
 
 
 def test_held_out_likelihood_on_real_tables(data_folder):

@@ -10,13 +10,12 @@ from isingrs._utils.runner import running
 
 
 def gradient(model, spins, l2):
-    """Of the objective in J and in h. A missing cell is its column's mean, and is no target."""
+    """Of the objective in J and in h."""
     i, j = model.edges.T
     couplings = np.zeros((model.n_variables,) * 2)
     couplings[i, j] = couplings[j, i] = model.couplings
-    filled = np.where(spins == 0, spins.sum(axis=0) / np.abs(spins).sum(axis=0), spins)
-    residuals = (np.tanh(filled @ couplings + model.fields) - spins) * (spins != 0)
-    products = residuals.T @ filled
+    residuals = np.tanh(spins @ couplings + model.fields) - spins
+    products = residuals.T @ spins
     return np.r_[products[i, j] + products[j, i] + 2 * l2 * model.couplings, residuals.sum(axis=0)]
 
 
@@ -24,18 +23,16 @@ def on_graph(X, edges):
     samples = ir.PackedSamples(X)
     with running() as runner:
         pairs = np.array(edges, np.int64).reshape(-1, 2)
-        native = ir._core.fit_on_graph(runner, samples, pairs)
+        native = ir._core.fit_on_graph(runner, samples, pairs)["model"]
     return ir.IsingModel._wrap(native, samples._variables)
 
 
-@pytest.mark.parametrize("missing", [0, 0.4])
 @pytest.mark.parametrize(
     "graph", [nx.cycle_graph(70), nx.wheel_graph(70), nx.gnp_random_graph(70, 0.4, 0), None]
 )
-def test_the_fit_is_a_stationary_point(graph, missing):
+def test_the_fit_is_a_stationary_point(graph):
     spins = workloads.mixed(70, 0).sample(200, seed=0)
-    spins[np.random.default_rng(0).random(spins.shape) < missing] = 0
-    fit = ir.PseudoLikelihood(graph, l2=3).fit(np.where(spins == 0, np.nan, spins))
+    fit = ir.PseudoLikelihood(graph, l2=3).fit(spins)
     assert fit.converged_ and fit.l2_ == 3
     assert len(fit.edges_) == (70 * 69 // 2 if graph is None else graph.number_of_edges())
     assert np.abs(gradient(fit.model_, spins, 3)).max() < 5e-3

@@ -42,6 +42,8 @@ pub struct Strata<'a> {
     monitor: Monitor<'a>,
     modes: Vec<Mode>,
     surveys: Vec<Survey>,
+    /// The modes that would have had a run, had there been room.
+    skipped: Vec<usize>,
     seed: u64,
     /// The work so far, in sweeps of one island.
     pub sweeps: f64,
@@ -62,7 +64,15 @@ impl<'a> Strata<'a> {
             |k, v| if run.spins.get(k * run.spins.rows() / modes::STARTS, v) { 1.0 } else { -1.0 };
         let modes = modes::search(model, hint, seed, monitor.control)?;
         let modes = basins::merge(model, modes, child_seed(seed, 3), monitor.control)?;
-        let mut strata = Self { model, monitor, modes, surveys: Vec::new(), seed, sweeps: 0.0 };
+        let mut strata = Self {
+            model,
+            monitor,
+            modes,
+            surveys: Vec::new(),
+            skipped: Vec::new(),
+            seed,
+            sweeps: 0.0,
+        };
         let survey = strata.survey(run);
         strata.surveys.push(survey);
         let mut order = Vec::from_iter(0..strata.modes.len());
@@ -82,7 +92,10 @@ impl<'a> Strata<'a> {
                     !owner.covered[cell] || (mass.error > tuning::SHARP && strata.modes.len() > 1)
                 }
             };
-            if may_matter && (is_short || is_wanted) && runs < tuning::MOST_RUNS {
+            let is_due = may_matter && (is_short || is_wanted);
+            if is_due && runs == tuning::MOST_RUNS {
+                strata.skipped.push(cell);
+            } else if is_due {
                 trials += usize::from(is_trial);
                 let pace = Pace { islands: pace.islands / 2, ..pace };
                 let survey = strata.anneal(mode.fields.clone(), pace)?;
@@ -124,8 +137,8 @@ impl<'a> Strata<'a> {
         runs.fold((0.0, 0), |(sum, most), run| (sum + run.sweeps, run.pace.islands.max(most)))
     }
 
-    /// Whether more mass may be hidden: log Z is below a bound, or the first run has missed a mode
-    /// that the search found by luck.
+    /// Whether more mass may be hidden: log Z is below a bound, a heavy mode has no chains, or the
+    /// first run has missed a mode that the search found by luck.
     pub fn is_doubtful(&self) -> bool {
         let masses =
             || (0..self.modes.len()).map(|cell| &self.surveys[self.owner(cell)].masses[cell]);
@@ -138,7 +151,12 @@ impl<'a> Strata<'a> {
         };
         let most = |mass: &Estimate| (mass.log_mass + tuning::MISSED * mass.error - heaviest).exp();
         let bound = self.modes[0].bound - tuning::BOUND_ROUNDING * self.modes[0].bound.abs();
+        let is_unreached = |&cell: &usize| {
+            self.modes[cell].bound > heaviest - tuning::MINOR
+                && !self.surveys[self.owner(cell)].has(cell)
+        };
         masses().enumerate().any(is_lucky)
+            || self.skipped.iter().any(is_unreached)
             || heaviest + masses().map(most).sum::<f64>().ln() < bound
     }
 
