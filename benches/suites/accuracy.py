@@ -127,8 +127,11 @@ def bench_calibration() -> Iterator[str]:
 def bench_likelihood() -> Iterator[str]:
     estimators = [ir.PseudoLikelihood(), ir.SparseIsing(), ir.CMIT(), ir.ChowLiu()]
     yield row("Set", *estimators, "ACMN", "ID-SPN")
-    warnings.simplefilter("ignore", ir.ConstantColumnWarning)
+    warnings.simplefilter("ignore")
     for name in TWENTY:
         train, test = real_table(name), real_table(name, "test")
-        scores = [e.fit(train).score(test) for e in estimators]
-        yield row(name, *(f"{score:.2f}" for score in (*scores, *PUBLISHED.get(name, ()))))
+        cells = []
+        for fit in (estimator.fit(train) for estimator in estimators):
+            activity = fit.model_.infer(tolerance=0.001).marginals.sum() / train.sum(axis=1).mean()
+            cells.append(f"{fit.score(test):.2f} ({activity - 1:+.1%})")
+        yield row(name, *cells, *(f"{score:.2f}" for score in PUBLISHED.get(name, ())))

@@ -15,7 +15,7 @@ import numpy as np
 
 import isingrs as ir
 from harness import Comparison, best_time, format_seconds, run_rscript
-from workloads import TABLES, ferro, real_table
+from workloads import TABLES, TWENTY, ferro, real_table
 
 SEED = 72
 
@@ -112,3 +112,20 @@ def bench_real_tables() -> Iterator[str]:
             seconds = format_seconds(best_time(partial(fit.fit, table), 3, 0.3))
             cells.append(f"{seconds} ({len(fit.edges_):,})")
         yield f"| {name}, {table.shape[0]:,} x {table.shape[1]:,} | {' | '.join(cells)} |"
+
+
+def bench_gaps() -> Iterator[str]:
+    """The time with 30% of the cells missing at random, over that of the complete table."""
+    kinds = (ir.SparseIsing, ir.CMIT, ir.PseudoLikelihood, ir.NodewiseLasso, ir.ChowLiu)
+    warnings.simplefilter("ignore")
+    sizes = ((100, 2000), (100, 40_000), (300, 5000))
+    tables = {f"n = {n}, m = {m:,}": ferro(n, SEED).sample(m, seed=SEED) for n, m in sizes}
+    tables |= {name: real_table(name) for name in ("newsgroups", *TWENTY[:5])}
+    yield " | ".join(["| Table", *(kind.__name__ for kind in kinds)]) + " |"
+    for name, table in tables.items():
+        complete, cells = (np.asarray(table) > 0).astype(float), []
+        gappy = np.where(np.random.default_rng(SEED).random(table.shape) < 0.3, np.nan, complete)
+        for kind in kinds:
+            plain, seconds = (best_time(partial(kind().fit, X), 3, 0.3) for X in (complete, gappy))
+            cells.append(f"{format_seconds(seconds)} ({seconds / plain:.1f}x)")
+        yield f"| {name} | {' | '.join(cells)} |"

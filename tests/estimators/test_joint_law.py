@@ -47,7 +47,7 @@ def best_forest_likelihood(X, edges):
 def test_the_model_has_the_datas_activity_and_beats_its_forest(estimator, make):
     X = make(np.random.default_rng(0))
     fit = clone(estimator).fit(X)
-    found = fit.model_.infer(tolerance=0.003)
+    found = fit.model_.infer(tolerance=0.003, effort=0.05)
     # The error of the sum is at most the sum of the errors.
     noise = 0 if found.standard_errors is None else 2 * found.standard_errors.sum()
     activity = X.sum(axis=1).mean()
