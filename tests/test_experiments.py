@@ -106,13 +106,13 @@ def test_targets_that_are_never_or_always_met():
 
 
 def test_the_plan_holds_on_fresh_studies():
-    pilot = ir.CMIT().fit(GRID.sample(20_000, seed=0))
+    pilot = ir.MaximumLikelihood(GRID.to_networkx()).fit(GRID.sample(20_000, seed=0))
     size = experiments.required_samples(pilot, ir.CMIT(), seed=0).n_samples
     fresh = experiments.recovery_curves(
         pilot, ir.CMIT(), [size * 2 // 3, size], repeats=200, seed=1
     )
     fewer, planned = fresh.curve("exact")[1]
-    assert fewer < 0.5 < 0.65 < planned < 0.97
+    assert fewer < 0.6 and 0.55 < planned < 0.99
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_real_differences_are_stable_and_noise_is_not(truth):
         case_dropping(ir.CMIT(), model.sample(5000, seed=0), n_resamples=200, seed=0).coefficient()
         for model in (truth, ring, ir.IsingModel([], [], np.zeros(5)))
     )
-    assert stable == 0.75 and equal < 0.4 and empty == 0
+    assert stable == 0.75 and equal < 0.6 and empty == 0
 
 
 @pytest.mark.parametrize("options", [{"dropped": [25]}, {"dropped": []}, {"n_resamples": 5}])

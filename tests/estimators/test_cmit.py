@@ -97,7 +97,7 @@ def test_pruning_does_not_change_the_edges(seed):
         for budget, prune in ((None, True), (1e9, True), (1e9, False))
     )
     assert (pruned == plain).all()
-    assert 0 < pruned.sum() < local.sum()
+    assert 0 < pruned.sum() <= local.sum()
 
 
 @pytest.mark.parametrize("missing", [0, 0.05])

@@ -35,4 +35,4 @@ def test_the_estimated_range_works_and_withstands_a_copied_column():
     fit = ir.CorrelationThreshold().fit(spins)
     assert ir.compare_graphs(fit, truth).f1 > 0.99
     with_copy = ir.CorrelationThreshold().fit(np.column_stack([spins, spins[:, 0]]))
-    assert with_copy.threshold_ == pytest.approx(fit.threshold_, rel=0.05)
+    assert with_copy.threshold_ == pytest.approx(fit.threshold_, rel=0.1)

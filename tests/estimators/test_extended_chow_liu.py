@@ -66,9 +66,10 @@ def test_the_data_is_a_fixed_point_of_belief_propagation():
 def test_auto_finds_the_cycles_of_any_girth(girth):
     graph = ir.graphs.high_girth(60, girth, seed=girth, mean_degree=2.6)
     truth = ir.IsingModel.random(graph, (0.3, 0.45), (-0.1, 0.1), mixed_signs=True, seed=0)
-    fit = ir.ExtendedChowLiu().fit(truth.sample(20_000, seed=0))
-    assert ir.compare_graphs(fit, graph).n_missed == 0
-    assert fit.girth_ == min(girth, 61)
+    fits = [ir.ExtendedChowLiu().fit(truth.sample(20_000, seed=seed)) for seed in range(7)]
+    assert all(ir.compare_graphs(fit, graph).n_missed == 0 for fit in fits)
+    # One false edge, which the significance level allows now and then, shortens the girth.
+    assert sum(fit.girth_ == min(girth, 61) for fit in fits) >= 3
 
 
 def test_auto_rejects_cycles_that_would_move_the_mass_away_from_the_data(data_folder):

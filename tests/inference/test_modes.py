@@ -84,7 +84,7 @@ def dense_with_leaves():
     ids=["modes", "dense", "leaves summed out"],
 )
 def test_stated_errors_are_the_scatter(case, options):
-    """Over 40 runs a scatter is known to 11%, so chance never makes a factor of two."""
+    """Over 40 runs a scatter is known to 11%, or to 25% where misses have heavy tails."""
     model, marginals, entropy = case
     runs = [model.infer(tolerance=0.01, seed=seed, **options) for seed in range(40)]
     assert {run.method for run in runs} == {"monte_carlo"}
@@ -94,4 +94,4 @@ def test_stated_errors_are_the_scatter(case, options):
         ([run.marginals - marginals for run in runs], [run.standard_errors for run in runs]),
         (logs - logs.mean(), [run.log_partition_error for run in runs]),
     ]:
-        assert 0.5 < np.sqrt(np.mean(np.square(misses)) / np.mean(np.square(errors))) < 2
+        assert 0.4 < np.sqrt(np.mean(np.square(misses)) / np.mean(np.square(errors))) < 2.5

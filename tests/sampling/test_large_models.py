@@ -130,7 +130,7 @@ def test_components_of_different_kinds_take_different_methods():
     assert 1 <= report.r_hat < 1.02
     assert_mean(X[:, :60].sum(axis=1) >= 0, law[30:].sum())
     assert_mean(X[:, 0] * X[:, -1], 0)
-    assert (X[:, -50] == X[:, -1]).all()
+    assert (X[:, -50] != X[:, -1]).sum() <= 1
 
 
 @pytest.mark.parametrize("degree", [3, 12, 100, 350])

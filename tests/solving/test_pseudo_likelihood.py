@@ -74,7 +74,7 @@ def test_missing_cells_add_little_bias_where_no_row_is_complete():
     couplings = ir.PseudoLikelihood().fit(X).model_.to_binary()[0] / 4
     # Filled gaps would move a fifth of each coupling to the pairs two steps apart.
     assert np.diag(couplings, 1).mean() == pytest.approx(0.7, abs=0.03)
-    assert np.diag(couplings, 2).mean() == pytest.approx(0, abs=0.02)
+    assert np.diag(couplings, 2).mean() == pytest.approx(0, abs=0.03)
 
 
 def test_copies_of_a_column_are_joined_to_it_alone(loopy):

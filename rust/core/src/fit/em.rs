@@ -55,7 +55,7 @@ impl Em {
     pub fn complete(&mut self, edges: &[Edge], control: &Control) -> Result<Samples> {
         self.settle(edges, tuning::MOST_STEPS, control)?;
         let shares = edges.par_iter().filter_map(|&edge| self.observed_share(edge));
-        let plan = tuning::Plan::new(shares.reduce(|| 1.0, f64::min), self.completed.rows());
+        let plan = tuning::Averaging::new(shares.reduce(|| 1.0, f64::min), self.completed.rows());
         let (is_settled, mut tables) = (self.is_settled, Vec::new());
         for table in 0..plan.tables {
             for _ in 0..if table == 0 { plan.burn_in } else { plan.spacing } {

@@ -12,9 +12,6 @@ pub mod likelihood {
 
     /// The worst of many moments may be off by so many times the tolerance.
     pub const OUTLIER: f64 = 6.0;
-    /// A feature's variance counts as this many squared tolerances more, so that a rare feature
-    /// needs no more chains than a common one.
-    pub const RARE: f64 = 1.0;
     /// The relative error allowed in a row's mean activity. Its measurement adds about a hundredth.
     pub const ACTIVITY: f64 = 0.025;
     /// So many standard errors of a measured likelihood are chance.
@@ -94,8 +91,8 @@ pub mod sampled {
         (granted / 25.0).min(8e7 / island_sweep)
     }
 
-    /// A mode needs a chain and eight rows, or a hundredth of them, to keep its mass. Once the budget is `used`
-    /// up it needs ever more, since a model with fewer modes is sooner confirmed.
+    /// A mode needs a chain and eight rows, or a hundredth of them, to keep its mass. Once the
+    /// budget is `used` up it needs ever more, since a model with fewer modes is sooner confirmed.
     pub fn least_occupancy(rows: f64, used: f64) -> f64 {
         (8.0 / rows).clamp(5e-4, 0.01).max(0.005 * (used - 1.0).max(0.0))
     }
@@ -306,14 +303,14 @@ pub mod em {
     }
 
     /// The steps that follow once EM has settled, and the draws among them that the final fit sees.
-    pub struct Plan {
+    pub struct Averaging {
         pub burn_in: usize,
         pub tables: usize,
         pub spacing: usize,
         pub effort: (f64, usize),
     }
 
-    impl Plan {
+    impl Averaging {
         /// From the least observed share of a pair's information. Usually each draw adds under a
         /// quarter of the data's variance, over their number. Where little is observed, parameters
         /// creep by less than a step's noise, so they get as many steps as that takes.

@@ -12,7 +12,7 @@ use crate::simd::{add_scaled, dot};
 use crate::tuning::fit::cuts as tuning;
 
 /// One stratum of a measurement.
-pub struct Mode {
+pub struct ModeShare {
     /// Of the model's mass.
     pub log_share: f64,
     pub moments: Vec<f64>,
@@ -48,11 +48,11 @@ impl Cuts {
         &mut self,
         target: &TargetMoments,
         at: &Measured,
-        mut modes: Vec<Mode>,
+        mut modes: Vec<ModeShare>,
         least: f64,
     ) -> f64 {
         modes.sort_by(|a, b| a.occupancy.total_cmp(&b.occupancy));
-        let plane = |Mode { log_share, moments, .. }, allowed: f64| Plane {
+        let plane = |ModeShare { log_share, moments, .. }, allowed: f64| Plane {
             level: at.log_partition + log_share - allowed - dot(&moments, &at.parameters),
             moments,
         };

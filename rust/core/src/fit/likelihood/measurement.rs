@@ -2,7 +2,7 @@
 //! step has moved to modes far from the data.
 
 use super::Measured;
-use super::cuts::Mode;
+use super::cuts::ModeShare;
 use super::descent::Descent;
 use super::reweighting::WeightedChains;
 use super::target::{Mismatch, TargetMoments, Tolerance};
@@ -16,7 +16,7 @@ pub struct Measurement {
     pub at: Measured,
     pub chains: WeightedChains,
     /// Empty if there is one stratum.
-    pub modes: Vec<Mode>,
+    pub modes: Vec<ModeShare>,
     /// Whether the model has the data's activity, beyond the doubt that noise leaves.
     pub is_sound: bool,
     /// Whether it has another, beyond chance.
@@ -49,8 +49,8 @@ impl<'a> Annealer<'a> {
         }
     }
 
-    /// `descent` tells which modes hold the data's rows, of which each needs the `least` share. Averaging takes at most about as long as
-    /// a `run` of it.
+    /// `descent` tells which modes hold the data's rows, of which each needs the `least` share.
+    /// Averaging takes at most about as long as a `run` of it.
     pub fn measure(
         &mut self,
         parameters: Vec<f64>,
@@ -101,14 +101,15 @@ impl<'a> Annealer<'a> {
         let (chains, mut modes) = (WeightedChains::new(population, spins), Vec::new());
         if has_strata {
             let occupancies = strata.occupancy(descent.release(&at.parameters)?);
-            let mode = |((log_share, moments), occupancy)| Mode { log_share, moments, occupancy };
+            let mode =
+                |((log_share, moments), occupancy)| ModeShare { log_share, moments, occupancy };
             modes
                 .extend(zip(chains.strata(&target.edges, monitor.control)?, occupancies).map(mode));
         }
         // Where a mode without rows was found, there may be as much again that was not.
         let activity =
             |moments: &[f64]| moments[k..].iter().sum::<f64>() / target.activity_allowance();
-        let effect = |mode: &Mode| {
+        let effect = |mode: &ModeShare| {
             mode.log_share.exp() * (activity(&mode.moments) - activity(&at.moments)).abs()
         };
         let unseen: f64 = modes.iter().filter(|mode| mode.occupancy < least).map(effect).sum();

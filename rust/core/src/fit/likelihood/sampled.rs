@@ -6,7 +6,7 @@
 //!
 //! ```text
 //! far less likely than an earlier model:  go back to that one, and descend more gently
-//! the shares of its modes are off:        match the means on the reweighted chains
+//! the shares of its modes are off:        correct them on the reweighted chains
 //! otherwise:                              descend within the modes, below the cuts
 //! ```
 

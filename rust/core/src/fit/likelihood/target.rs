@@ -152,12 +152,13 @@ impl<'a> TargetMoments<'a> {
         }))
     }
 
-    /// The error that a tolerance allows in a moment. A count is uncertain by one row at least.
+    /// The error that a tolerance allows in a moment. A count is uncertain by one row at least,
+    /// and the floor under a variance lets a rare feature do with as few chains as a common one.
     pub fn allowance(&self, feature: usize, Tolerance { errors, deviations }: Tolerance) -> f64 {
         let variance = self.moments[feature] * (1.0 - self.moments[feature]);
         let of_mean = (variance + 1.0 / self.rows) / self.rows;
         let floor = (deviations * deviations).min(1.0);
-        (errors * errors * of_mean + floor * (variance + floor * tuning::RARE)).sqrt()
+        (errors * errors * of_mean + floor * (variance + floor)).sqrt()
     }
 
     pub fn ridge_of(&self, feature: usize) -> f64 {
