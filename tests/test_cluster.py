@@ -68,6 +68,17 @@ def test_gaps_and_weights_travel_with_the_table(client, submitted):
     assert submitted
 
 
+@pytest.mark.parametrize("estimator", [ir.SparseIsing(), ir.CMIT()], ids=repr)
+def test_survey_weights_and_groups_travel_too(client, submitted, estimator):
+    rng = np.random.default_rng(0)
+    spins = workloads.mixed(600, 1).sample(1000, seed=1).repeat(2, axis=0)
+    design = {"survey_weight": rng.uniform(1, 3, 2000), "groups": np.arange(2000) // 2}
+    expected = clone(estimator).fit(spins, **design).model_
+    with on_cluster(client):
+        assert estimator.fit(spins, **design).model_ == expected
+    assert submitted
+
+
 def test_a_fit_sends_its_table_once_and_then_frees_it(client, samples, monkeypatch):
     sent, register = [], client.register_plugin
     monkeypatch.setattr(client, "register_plugin", lambda p, name: sent.append(register(p, name)))

@@ -67,4 +67,6 @@ def test_each_part_imports_only_from_the_layers_before_it():
 
 def test_only_their_owners_touch_the_native_objects():
     users = {dotted(f) for f in FILES for n in nodes(f) if getattr(n, "attr", None) == "_native"}
-    assert users == {"isingrs.data.samples", "isingrs.data.rows", "isingrs.model.base"}
+    assert users == {f"isingrs.data.{own}" for own in ("samples", "rows", "dependence")} | {
+        "isingrs.model.base"
+    }

@@ -24,7 +24,7 @@ def _model(alpha: float, seed: int) -> ir.IsingModel:
 
 def measure() -> experiments.RecoveryCurves:
     models = {alpha: partial(_model, alpha) for alpha in _ALPHAS}
-    estimators = [ir.SparseIsing(), ir.CMIT(), ir.CorrelationThreshold()]
+    estimators = [ir.SparseIsing(), ir.CMIT(3), ir.CorrelationThreshold()]
     return experiments.recovery_curves(models, estimators, _SAMPLES, repeats=_REPEATS, seed=0)
 
 

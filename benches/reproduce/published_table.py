@@ -34,9 +34,9 @@ def _errors(truth: ir.IsingModel, m: int, seed: int) -> np.ndarray:
         return ir.compare_graphs(estimator.fit(samples).edges_, truth.edges).edit_distance
 
     errors = [
-        min(wrong(ir.CMIT(threshold=g / (2 * m), fit_parameters=False)) for g in _STATISTICS),
+        min(wrong(ir.CMIT(3, threshold=g / (2 * m), fit_parameters=False)) for g in _STATISTICS),
         tuned_lasso_errors(samples, truth),
-        wrong(ir.CMIT()),
+        wrong(ir.CMIT(3)),
         wrong(ir.SparseIsing()),
     ]
     return np.array(errors) / len(truth.edges)
@@ -55,7 +55,7 @@ def measure() -> dict[str, np.ndarray]:
 
 def report(results: dict[str, np.ndarray], figure: Path) -> str:
     header = ["CMIT, published", "CMIT, tuned", "L1, published", "L1, tuned"]
-    header += ["CMIT()", "SparseIsing()"]
+    header += ["CMIT(3)", "SparseIsing()"]
     tables = {
         name: np.column_stack([_PUBLISHED[name], errors.mean(axis=1)])[:, [0, 2, 1, 3, 4, 5]]
         for name, errors in results.items()
@@ -92,5 +92,5 @@ thresholds, and L1 as
 published, and at most {(lasso - cmit).max():.2f} here.
 - `SparseIsing()`, which never sees the true graph, is at most {(sparse - cmit).max():.2f} behind
 tuned CMIT.
-- `CMIT()` guards against any false edge, so it misses more at small m.
+- `CMIT(3)` guards against any false edge, so it misses more at small m.
 """

@@ -22,7 +22,7 @@ def _model(n: int, seed: int) -> ir.IsingModel:
 def measure() -> dict[str, list[int | None]]:
     estimators = (
         ir.SparseIsing(),
-        ir.CMIT(),
+        ir.CMIT(3),
         ir.CorrelationThreshold(coupling_range=(_COUPLING, _COUPLING)),
     )
     search = partial(experiments.required_samples, probability=0.5, max_samples=16_000, seed=0)

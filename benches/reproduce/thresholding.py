@@ -22,7 +22,7 @@ def _errors(n: int, strongest: float, seed: int) -> list[int]:
     truth = ir.IsingModel.random(ir.graphs.erdos_renyi(n, _DEGREE, seed), couplings, seed=seed)
     samples = truth.sample(_SAMPLES, seed=seed, packed=True)
     printed = theory.correlation_gap(couplings).printed_threshold
-    fits = ir.CMIT(fit_parameters=False), ir.CorrelationThreshold(printed, fit_parameters=False)
+    fits = ir.CMIT(3, fit_parameters=False), ir.CorrelationThreshold(printed, fit_parameters=False)
     cmit, as_printed = (_wrong(fit.fit(samples).edges_, truth) for fit in fits)
     return [cmit, tuned_correlation_errors(samples, truth), as_printed]
 

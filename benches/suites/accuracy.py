@@ -6,16 +6,19 @@ The peers take minutes. Set BENCH_CACHE to a folder to keep their results betwee
 import os
 import warnings
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from joblib import Memory
 
 import isingrs as ir
+import recipes
 from harness import run_hiton
 from workloads import TWENTY, ferro, real_table
 from yardstick import FAMILIES, oracle_errors
 
 SEED = 71
+SIZES = (200, 400, 1000, 3000)
 cached = Memory(os.environ.get("BENCH_CACHE"), verbose=0).cache
 
 
@@ -93,6 +96,54 @@ def bench_peers() -> Iterator[str]:
         ]
         counts[name] = [min(ir.compare_graphs(g, truth).edit_distance for g in s) for s in settings]
     yield from with_total(counts)
+
+
+def wrong_edges(edges: np.ndarray, truth: ir.IsingModel) -> tuple[int, int]:
+    """The false ones and the missed ones."""
+    found, real = (set(map(tuple, own.tolist())) for own in (edges, truth.edges))
+    return len(found - real), len(real - found)
+
+
+def bench_rows() -> Iterator[str]:
+    """Rows that are not independent draws: means over ten tables."""
+    cases = {
+        "time series, rate 0.5": partial(recipes.time_series, rate=0.5),
+        "time series, rate 0.2": partial(recipes.time_series, rate=0.2),
+        "subjects": recipes.subjects,
+        "survey weights": recipes.survey_sample,
+    }
+    yield row("Rows", "Effective", "False", "Stated", "Missed", "False if ignored", "Missed if so")
+    for name, make in cases.items():
+        found = []
+        for truth, table, design in map(make, range(SEED, SEED + 10)):
+            fit = ir.SparseIsing().fit(table, **design)
+            naive = ir.SparseIsing(row_dependence="none").fit(table)
+            false, missed = wrong_edges(fit.edges_, truth)
+            counts = false, (1 - fit.edge_probabilities_).sum(), missed
+            found.append([fit.report_.effective_rows, *counts, *wrong_edges(naive.edges_, truth)])
+        yield row(name, *(f"{mean:,.1f}" for mean in np.mean(found, axis=0)))
+
+
+def bench_dense() -> Iterator[str]:
+    """Dense, small and cold networks: means over twenty tables."""
+    cases = {"subscales": recipes.subscales}
+    cases |= {f"questionnaire, m = {m:,}": partial(recipes.questionnaire, m=m) for m in SIZES}
+    cases |= {f"lattice, J = {j}": partial(recipes.cold_lattice, coupling=j) for j in (0.5, 0.6)}
+    yield row("Model", "SparseIsing", "False", "Stated", "Size", "Lasso", "CMIT", "logRISE")
+    warnings.simplefilter("ignore")
+    for name, make in cases.items():
+        found = []
+        for truth, table, _ in map(make, range(SEED, SEED + 20)):
+            fit, least = ir.SparseIsing().fit(table), abs(truth.couplings).min()
+            real = recipes.couplings_of(truth)[tuple(fit.edges_.T)]
+            size = abs(fit.model_.couplings).sum() / abs(real).sum()
+            screening = ir.InteractionScreening(threshold=least / 2)
+            others = ir.NodewiseLasso(), ir.CMIT(fit_parameters=False), screening
+            wrong = [sum(wrong_edges(other.fit(table).edges_, truth)) for other in others]
+            false, missed = wrong_edges(fit.edges_, truth)
+            found.append([false + missed, false, (1 - fit.edge_probabilities_).sum(), size, *wrong])
+        means = np.mean(found, axis=0)
+        yield row(name, *(f"{mean:.{2 if k == 3 else 1}f}" for k, mean in enumerate(means)))
 
 
 def bench_couplings() -> Iterator[str]:

@@ -25,7 +25,7 @@ def _timed(n: int) -> str:
     samples = ferro(n, SEED).sample(ROWS, seed=SEED, packed=True)
     fit = ir.CMIT(search="exhaustive")
     seconds = format_seconds(best_time(partial(fit.fit, samples), 1))
-    differing = ir.compare_graphs(fit, ir.CMIT().fit(samples)).edit_distance
+    differing = ir.compare_graphs(fit, ir.CMIT(3).fit(samples)).edit_distance
     return f"| Exhaustive `CMIT`, n = {n:,} | {seconds} | {differing} edges fewer than local | | |"
 
 
@@ -42,7 +42,7 @@ def bench_agreement() -> Iterator[str]:
         for rows in (1000, ROWS):
             tables = [make(60, seed).sample(rows, seed=seed, packed=True) for seed in range(20)]
             local, full = (
-                [len(ir.CMIT(search=search).fit(table).edges_) for table in tables]
+                [len(ir.CMIT(3, search=search).fit(table).edges_) for table in tables]
                 for search in ("local", "exhaustive")
             )
             differing = sum(a != b for a, b in zip(local, full, strict=True))

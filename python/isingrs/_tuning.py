@@ -24,6 +24,9 @@ FEW_LABELS = 8
 # A sparse block is quicker to fill than to sort by column up to these bytes, and more per entry.
 FILL_BYTES, FILL_BYTES_PER_ENTRY = 1 << 16, 32
 
+# Real weights are rounded to one part in about so many. Each binary digit costs a popcount.
+MEAN_COUNT = 1 << 16
+
 # Makes marginals right to two decimals. Missing cells take a query for each row, so are coarser.
 MARGINAL_TOLERANCE = 0.002
 CELL_TOLERANCE = 0.01
@@ -43,8 +46,8 @@ MAX_SIMULATED_ROWS = 100_000
 ROWS_AT_ONCE, TABLES_AT_ONCE = 16_384, 20
 # Up to this mean count per pattern, drawing row by row beats drawing pattern by pattern.
 FEW_COPIES = 16
-# Each column that the block length is estimated from takes two Fourier transforms.
-PROBED_COLUMNS = 32
+# A resample of groups is drawn again if it has under two rows, which is rare or nearly certain.
+MOST_REDRAWS = 100
 # Statistics this close to the observed one are ties, whatever the solver's rounding.
 TIE = 1e-7
 # The search for a sample size starts where fits are quick, and ends within its own noise.

@@ -11,6 +11,7 @@ from isingrs import bootstrap, case_dropping
 from isingrs.analysis.refit import Replicate
 from isingrs.analysis.schemes import Blocks, Urn, draw_rows
 from isingrs.analysis.simulation import Simulator
+from isingrs.data.dependence import block_length
 from isingrs.data.rows import histogram, row_counts
 
 METHODS = ("rows", "parametric", "block")
@@ -102,16 +103,17 @@ def test_blocks_give_a_time_series_its_true_error(halves):
     series = persistent_series(20_000, 8, stay=0.95, seed=0)
     true_error = np.sqrt((1 + 0.9) / (1 - 0.9) / len(series))
     options = {"n_resamples": 100, "seed": 0, "halves": halves}
-    rows = bootstrap(ir.PseudoLikelihood([]), series, **options)
-    blocks = bootstrap(ir.PseudoLikelihood([]), series, method="block", **options)
+    rows = bootstrap(ir.PseudoLikelihood([]), series, method="rows", **options)
+    blocks = bootstrap(ir.PseudoLikelihood([]), series, **options)
+    assert (rows.method, blocks.method) == ("rows", "block")
     assert blocks.fields.standard_error.mean() == pytest.approx(true_error, rel=0.15)
     assert rows.fields.standard_error.mean() < true_error / 3
 
 
 def test_blocks_are_short_for_independent_rows_and_consecutive_when_drawn():
-    assert Blocks.of(ir.PackedSamples(persistent_series(5000, 4, 0.5, 0)), None, False).length < 12
+    assert block_length(ir.PackedSamples(persistent_series(5000, 4, 0.5, 0))) < 12
     times = (np.arange(64)[:, None] >> np.arange(6)) & 1
-    drawn = Blocks.of(ir.PackedSamples(times), 32, True)(Replicate(None, 0, 0, 1))
+    drawn = Blocks(ir.PackedSamples(times), 32, True)(Replicate(None, 0, 0, 1))
     kept = np.isin(np.arange(64), (drawn.to_numpy() > 0)[row_counts(drawn) > 0] @ 2 ** np.arange(6))
     assert kept.sum() == 32 and (kept != np.roll(kept, 1)).sum() == 2
 
@@ -141,7 +143,7 @@ def test_a_lassos_parametric_resamples_have_the_datas_means():
 
 
 def test_parametric_resamples_have_the_gaps_of_the_data(truth, gappy):
-    simulate = Simulator.like(truth, *histogram(ir.PackedSamples(gappy)))
+    simulate = Simulator.like(truth, ir.PackedSamples(gappy), len(gappy))
     other, drawn = (t.to_numpy() for t in simulate.draw(2, np.random.default_rng(0), 1))
     assert (other != drawn).any() and simulate.batch_sizes(45) == [20, 20, 5]
     assert sorted((drawn == 0).tolist()) == sorted(np.isnan(gappy).tolist())

@@ -105,7 +105,7 @@ def test_stepwise_search_comes_close_to_the_exhaustive_one(missing):
     table = one_factor(2000, 30, seed=0).astype(float)
     table[np.random.default_rng(0).random(table.shape) < missing] = np.nan
     local, exhaustive = (
-        edge_set(ir.CMIT(search=search, fit_parameters=False).fit(table))
+        edge_set(ir.CMIT(3, search=search, fit_parameters=False).fit(table))
         for search in ("local", "exhaustive")
     )
     assert exhaustive <= local
@@ -116,7 +116,7 @@ def test_a_dense_graph_depends_on_neither_order_nor_weights(backend):
     rng = np.random.default_rng(0)
     table, counts = one_factor(20_000, 50, seed=1), rng.poisson(0.1, 20_000)
     counts[:3] = 70
-    estimator, order = ir.CMIT(fit_parameters=False), rng.permutation(50)
+    estimator, order = ir.CMIT(3, fit_parameters=False, row_dependence="none"), rng.permutation(50)
     repeated = rng.permutation(np.repeat(table, counts, axis=0))
     expected, statistics = edge_set(estimator.fit(repeated)), estimator.statistics_
     assert edge_set(estimator.fit(table, sample_weight=counts)) == expected

@@ -32,7 +32,9 @@ def spins():
 
 @pytest.mark.parametrize(("estimator", "methods"), METHODS, ids=repr)
 def test_every_estimator_reports_how_far_its_means_are(estimator, methods, spins):
-    fit = clone(estimator).fit(spins, sample_weight=np.full(800, 2))
+    fit = (
+        clone(estimator).set_params(row_dependence="none").fit(spins, sample_weight=np.full(800, 2))
+    )
     report = pickle.loads(pickle.dumps(fit)).report_
     states, probabilities, _ = oracles.enumerate_model(fit.model_)
     means, shares = probabilities @ (states > 0), (spins > 0).mean(axis=0)

@@ -80,8 +80,8 @@ def test_damage_under_a_valid_checksum_loads_or_is_refused(path):
 
 def test_newer_and_foreign_files_are_named_as_such(path):
     content = path.read_bytes()
-    path.write_bytes(resealed(content[:16] + b"\x02" + content[17:]))
-    with pytest.raises(ir.FileFormatError, match="version 2, which is newer"):
+    path.write_bytes(resealed(content[:16] + b"\x03" + content[17:]))
+    with pytest.raises(ir.FileFormatError, match="version 3, which is newer"):
         ir.PackedSamples.load(path)
     path.write_text("a,b\n0,1\n")
     with pytest.raises(ir.FileFormatError, match="not a file of packed samples"):

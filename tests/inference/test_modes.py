@@ -1,4 +1,4 @@
-"""Models whose mass lies in modes that no chain can cross, against sums over their blocks' counts."""
+"""Models whose modes no chain can cross, against sums over their blocks' counts."""
 
 import numpy as np
 import pytest

@@ -171,7 +171,7 @@ def test_dates_are_refused_by_name():
 
 
 @pytest.mark.parametrize(
-    "weights", [[1, 0.5], [1, -1], [1, np.nan], [1], [[1, 1]], [0, 0], ["1", "2"], [2**63, 1], 2]
+    "weights", [[2, 0.5], [1, -1], [1, np.nan], [1], [[1, 1]], [0, 0], ["1", "x"], [2**63, 1], 2]
 )
 def test_bad_weights_are_refused(weights):
     with pytest.raises(ValueError, match="weight"):

@@ -30,7 +30,10 @@ def epsilon_by_definition(model, radius):
 
 
 def errors_of_propagation(model):
-    exact, beliefs = model.infer(method="exact"), model.infer(method="bp", tolerance=1e-13, max_iterations=10**5)
+    exact, beliefs = (
+        model.infer(method="exact"),
+        model.infer(method="bp", tolerance=1e-13, max_iterations=10**5),
+    )
     nodes = np.abs(exact.marginals - beliefs.marginals).max()
     edges = np.abs(exact.edge_marginals - beliefs.edge_marginals).max()
     return max(nodes, edges), abs(exact.log_partition - beliefs.log_partition)

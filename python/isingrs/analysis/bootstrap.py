@@ -1,5 +1,6 @@
 """The bootstrap, and what its resamples say about each parameter."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -7,17 +8,20 @@ from itertools import chain
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 
 from isingrs._tuning import DRAWS_AT_ONCE
 from isingrs._utils.arguments import Seed, check_choice, check_flag, check_integer, check_number
 from isingrs._utils.runner import Progress
+from isingrs.analysis.clusters import Clusters
 from isingrs.analysis.keys import edge_keys, keyed_edges, sorted_set, values_at
 from isingrs.analysis.refit import Estimate, Refitter, Replicate, summarize_fit
 from isingrs.analysis.schemes import Blocks, Urn, draw_rows
 from isingrs.analysis.simulation import Simulator
-from isingrs.data.rows import histogram
+from isingrs.data.dependence import block_length, effective_rows
+from isingrs.data.reading.descriptors import DescribedTable, read_labels
+from isingrs.data.rows import expanded, histogram
 from isingrs.data.samples import PackedSamples
 from isingrs.estimators.sparse_ising import SparseIsing
 from isingrs.model import IsingModel
@@ -68,7 +72,7 @@ class Bootstrap:
     n_constant_resamples : int
         In how many a column was constant that varies in the data.
     method, block_length, halves, level, interval
-        The settings that were used.
+        The settings that were used. ``method`` is "groups" where whole groups were drawn.
     source : IsingModel
         The model that a parametric bootstrap drew from; otherwise ``model``.
     """
@@ -236,12 +240,15 @@ def bootstrap(
     *,
     n_resamples: int = 1000,
     seed: Seed = None,
-    method: str = "rows",
+    method: str = "auto",
     block_length: int | None = None,
     halves: bool | Literal["auto"] = "auto",
     level: float = 0.95,
     interval: str = "auto",
-    sample_weight: ArrayLike | None = None,
+    sample_weight: Any = None,
+    survey_weight: Any = None,
+    groups: Any = None,
+    strata: Any = None,
     n_jobs: int | None = None,
     progress: Progress = "auto",
 ) -> Bootstrap:
@@ -255,22 +262,27 @@ def bootstrap(
     n_resamples : int
     seed : int, numpy.random.Generator or None
         The result depends on it alone, not on the threads or the joblib back end.
-    method : {"rows", "parametric", "block"}
-        "rows" draws rows with replacement. "parametric" draws from the fitted model, and keeps the
-        data's gaps. If the method does not give its model the data's means, as the lassos do not, it
-        draws from the likelihood's maximum on the fitted graph. "block" draws runs of consecutive rows, for time series.
+    method : {"auto", "rows", "block", "parametric"}
+        "rows" draws rows with replacement, or whole groups if there are any. "block" draws runs of
+        consecutive rows, and "auto" takes it for rows that are in time order and have no groups.
+        "parametric" draws the effective number of rows from the fitted model, and keeps the data's
+        gaps. If the method does not give its model the data's means, as the lassos do not, it draws
+        from the likelihood's maximum on the fitted graph.
     block_length : int, optional
         The rows in a run. By default it follows from the columns' autocorrelation.
     halves : bool or "auto"
-        Take half of the rows or runs without replacement, which has the same variance. "auto" does
-        for `SparseIsing`, whose learned prior would take repeated rows for a mass of weak edges.
+        Take half of the rows, groups or runs without replacement, which has the same variance.
+        "auto" does for `SparseIsing`, whose learned prior would take repeated rows for a mass of
+        weak edges.
     level : float
         The intervals' nominal coverage.
     interval : {"auto", "percentile", "symmetric"}
         "symmetric" is centred on the estimate, and wide enough to hold that share of the resamples.
         It allows for bias, so "auto" takes it, except for couplings from the data's own rows.
-    sample_weight : array of shape (n_samples,), optional
-        How many times each row counts: non-negative integers.
+    sample_weight, survey_weight, groups : array of shape (n_samples,) or column name, optional
+        As in `PackedSamples`.
+    strata : array of shape (n_samples,), data frame, column name or list of names, optional
+        The parts of a survey that were sampled apart. Groups, or else rows, are drawn within each.
     n_jobs : int, optional
     progress : bool or "auto"
         By default, both are the estimator's.
@@ -286,7 +298,7 @@ def bootstrap(
     array([0.1, 0.1])
     """
     n_resamples = check_integer("n_resamples", n_resamples, 1)
-    check_choice("method", method, ("rows", "parametric", "block"))
+    check_choice("method", method, ("auto", "rows", "block", "parametric"))
     check_choice("interval", interval, ("auto", "percentile", "symmetric"))
     level = check_number("level", level, 0, 1, strict=True)
     if block_length is not None and method != "block":
@@ -296,30 +308,67 @@ def bootstrap(
     halves = check_flag("halves, unless 'auto',", halves)
     if halves and method == "parametric":
         raise ValueError("halves needs method='rows' or 'block', not 'parametric'")
+    if strata is not None and method in ("block", "parametric"):
+        raise ValueError(f"strata needs method='rows', not {method!r}")
     refitter = Refitter(estimator, seed, n_jobs, progress)
-    samples = refitter.estimator._read(X, sample_weight)
-    if block_length is not None:
-        block_length = check_integer("block_length", block_length, 1, samples._total_weight() // 2)
+    given = {"sample_weight": sample_weight, "survey_weight": survey_weight, "groups": groups}
+    samples, layers = _read_stratified(refitter, X, given, strata)
+    if method == "auto":
+        is_series = samples._block_length is not None and samples.groups is None and strata is None
+        method = "block" if is_series else "rows"
+    scheme: _Scheme
+    if method == "block":
+        scheme = blocks = _blocks(samples, block_length, halves)
+        block_length = blocks.length
+    elif method == "rows":
+        # Whoever asks for rows does not want runs of them.
+        rows = copy.copy(samples)
+        rows._block_length = None
+        if layers is not None or Clusters.are_needed(rows):
+            scheme = partial(Clusters.of(rows, layers).resample, halves)
+            method = "rows" if samples.groups is None else "groups"
+        else:
+            distinct, counts = histogram(samples)
+            scheme = partial(draw_rows, distinct, Urn(counts), halves)
     fit = refitter.fit(samples)
     model = source = fit.model_
     if method == "parametric":
         source = fit._joint_model(samples)
-        simulator = Simulator.like(source, *histogram(samples))
+        simulator = Simulator.like(source, samples, max(2, round(effective_rows(samples))))
         batches = simulator.batch_sizes(n_resamples)
         stage = f"resampling, {batches[0]} at a time"
         fitted = refitter.repeat(partial(_simulate, simulator, batches), len(batches), stage)
         estimates = list(chain.from_iterable(fitted))
     else:
-        scheme: _Scheme
-        if method == "block":
-            scheme = blocks = Blocks.of(samples, block_length, halves)
-            block_length = blocks.length
-        else:
-            distinct, counts = histogram(samples)
-            scheme = partial(draw_rows, distinct, Urn(counts), halves)
         estimates = list(refitter.repeat(partial(_resample, scheme), n_resamples, "resampling"))
     settings = method, block_length, halves, level, interval, source
     return Bootstrap._collect(model, samples, estimates, *settings)
+
+
+def _read_stratified(
+    refitter: Refitter, X: Any, given: dict[str, Any], strata: Any
+) -> tuple[PackedSamples, NDArray[np.uint32] | None]:
+    """The assessed table, and each row's stratum."""
+    if strata is None:
+        return refitter.read(X, **given), None
+    # A column may be named twice, as a stratum and as a part of the groups.
+    described = DescribedTable(X, refitter.descriptors(X, **given) | {"strata": strata})
+    samples = refitter.estimator._pack(described.table)
+    found = described.descriptors(len(samples))
+    layers = read_labels("strata", found.pop("strata"))
+    groups = read_labels("groups", [layers, *found.pop("groups")]) if "groups" in found else None
+    weights = {keyword: np.column_stack(columns) for keyword, columns in found.items()}
+    assessed_samples = refitter.estimator._read(samples, groups=groups, **weights)
+    if len(assessed_samples) != len(samples):
+        raise ValueError("strata needs each row to be there once; remove the copies, or the counts")
+    return assessed_samples, layers
+
+
+def _blocks(samples: PackedSamples, length: int | None, halves: bool) -> Blocks:
+    series = expanded(samples)
+    if length is None:
+        return Blocks(series, block_length(series), halves)
+    return Blocks(series, check_integer("block_length", length, 1, len(series) // 2), halves)
 
 
 def _resample(scheme: _Scheme, replicate: Replicate) -> Estimate:

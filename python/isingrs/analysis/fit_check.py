@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from isingrs._tuning import MAX_SIMULATED_ROWS
 from isingrs._utils.arguments import Seed, check_integer, generator
@@ -15,8 +15,10 @@ from isingrs._utils.frames import data_frame
 from isingrs._utils.runner import Progress
 from isingrs._utils.tasks import run_tasks
 from isingrs.analysis.simulation import Simulator
+from isingrs.data.dependence import assessed, effects_on
 from isingrs.data.rows import histogram, row_counts, row_ones
 from isingrs.data.samples import PackedSamples, read_as_fitted
+from isingrs.estimators.base import IsingEstimator
 from isingrs.model import IsingModel
 from isingrs.model.resolve import read_model
 from isingrs.model.tables import card
@@ -108,7 +110,9 @@ def check_fit(
     *,
     n_tables: int = 20,
     max_tuples: int = 5000,
-    sample_weight: ArrayLike | None = None,
+    sample_weight: Any = None,
+    survey_weight: Any = None,
+    groups: Any = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: Progress = "auto",
@@ -124,7 +128,9 @@ def check_fit(
     max_tuples : int
         If there are more pairs, or triples, this many are compared: half of them connected in the
         model's graph, the others chosen at random.
-    sample_weight : array of shape (n_samples,), optional
+    sample_weight, survey_weight, groups : array of shape (n_samples,) or column name, optional
+        As in `PackedSamples`. The noise allows for them, and for the ``row_dependence`` of an
+        estimator, or else for time order and repeats.
     seed : int, numpy.random.Generator or None
     n_jobs : int, optional
     progress : bool or "auto"
@@ -138,26 +144,32 @@ def check_fit(
     >>> [ir.check_fit(model, X, seed=1).pairs.ratio < 2 for model in (truth, tree)]
     [True, False]
     """
+    given = {"sample_weight": sample_weight, "survey_weight": survey_weight, "groups": groups}
+    search = "auto"
+    if isinstance(model, IsingEstimator):
+        given, search = model._descriptors(X, **given), model.row_dependence
     model = read_model(model)
     n_tables = check_integer("n_tables", n_tables, 2)
     max_tuples, rng = check_integer("max_tuples", max_tuples, 1), generator(seed)
-    samples = read_as_fitted(X, model._variables, sample_weight=sample_weight, n_jobs=n_jobs)
-    distinct, counts = histogram(samples)
-    total = counts.sum()
-    is_small = total <= MAX_SIMULATED_ROWS
-    sizes = counts if is_small else rng.multinomial(MAX_SIMULATED_ROWS, counts / total)
+    samples = assessed(read_as_fitted(X, model._variables, n_jobs=n_jobs, **given), search)
+    rows = min(max(1, round(samples._size())), MAX_SIMULATED_ROWS)
     tuples = [np.arange(model.n_variables)[:, None]]
     tuples += [_choose_tuples(model, order, max_tuples, rng) for order in (2, 3)]
-    simulator = Simulator.like(model, distinct, sizes)
+    simulator = Simulator.like(model, samples, rows)
     batches = simulator.batch_sizes(n_tables)
     task = partial(_simulate, simulator, batches, tuples, int(rng.integers(2**63)))
     results = run_tasks(task, len(batches), "simulating", n_jobs, progress)
     replicates = zip(*itertools.chain.from_iterable(results), strict=True)
+    distinct, counts = histogram(samples)
     observed = _statistics(PackedSamples(distinct, sample_weight=counts, n_jobs=n_jobs), tuples)
-    spread = math.sqrt(sizes.sum() / total + 1 / n_tables)
     indices = [*tuples, np.arange(model.n_variables + 1)]
+    effects = [effects_on(samples, chosen) for chosen in tuples]
+    # A row's activity is taken to persist as its typical variable does.
+    effects.append(effects[0].mean(keepdims=True))
     parts = []
-    for index, data, drawn in zip(indices, observed, map(np.array, replicates), strict=True):
+    drawn_tables = map(np.array, replicates)
+    for index, data, drawn, effect in zip(indices, observed, drawn_tables, effects, strict=True):
+        spread = np.sqrt(effect * rows / samples._size() + 1 / n_tables)
         known = ~np.isnan(data + drawn.sum(axis=0))
         noise = spread * drawn.std(axis=0, ddof=1)
         parts.append(Agreement(index[known], data[known], drawn.mean(axis=0)[known], noise[known]))

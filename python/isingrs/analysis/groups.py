@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from isingrs._tuning import TIE
 from isingrs._utils.arguments import Seed, check_choice, check_flag, check_integer
 from isingrs._utils.runner import Progress
+from isingrs.analysis.clusters import Clusters, PooledClusters
 from isingrs.analysis.keys import edge_keys, keyed_edges, sorted_set, values_at
 from isingrs.analysis.refit import Refitter, Replicate
 from isingrs.analysis.schemes import PooledRows
-from isingrs.data.samples import read_as_fitted
+from isingrs.data.samples import PackedSamples, read_as_fitted
 from isingrs.model import IsingModel
 from isingrs.model.tables import SPIN, edge_card, edge_columns, read_coding
 
@@ -108,6 +109,9 @@ def compare_groups(
     paired: bool = False,
     n_permutations: int = 1000,
     correction: str = "max",
+    sample_weight: Any = None,
+    survey_weight: Any = None,
+    groups: Any = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: Progress = "auto",
@@ -119,8 +123,7 @@ def compare_groups(
     estimator : estimator
         Fitted or not; it is left as it is.
     first, second : table of shape (n_samples, n_variables)
-        The same variables; named columns may be in another order. For weights, pass
-        ``PackedSamples(X, sample_weight=...)``.
+        The same variables; named columns may be in another order.
     paired : bool
         Whether row k of both tables is the same subject. Rows then swap only within pairs.
     n_permutations : int
@@ -128,6 +131,9 @@ def compare_groups(
         How the edges' p-values allow for testing all pairs. "max" is Westfall and Young's step-down
         test on the largest difference. Like "holm" it bounds the chance of any false finding, but
         it needs far fewer permutations. "fdr" is Benjamini and Hochberg's.
+    sample_weight, survey_weight, groups : column name, list of names, or tuple of two arrays
+        As in `PackedSamples`: columns that both tables have, or an array for each. Groups change
+        sides whole, and rows in time order in runs.
     seed, n_jobs, progress
         As in `bootstrap`.
 
@@ -143,12 +149,15 @@ def compare_groups(
     n_permutations = check_integer("n_permutations", n_permutations, 1)
     check_choice("correction", correction, ("max", "holm", "fdr"))
     refitter = Refitter(estimator, seed, n_jobs, progress)
-    upper = refitter.estimator._read(first)
-    n_jobs = refitter.estimator.n_jobs
-    lower = read_as_fitted(
-        second, upper._variables, reader="the first group's model", n_jobs=n_jobs
-    )
-    pool = PooledRows(upper, lower, paired)
+    given = {"sample_weight": sample_weight, "survey_weight": survey_weight, "groups": groups}
+    upper, lower = _read_both(refitter, (first, second), given)
+    if paired and len(upper) != len(lower):
+        raise ValueError(
+            f"paired tables need the same rows, but they have {len(upper):,} and "
+            f"{len(lower):,}; keep a subject's row, as missing values, where it has no data"
+        )
+    are_clustered = Clusters.are_needed(upper) or Clusters.are_needed(lower)
+    pool = (PooledClusters if are_clustered else PooledRows)(upper, lower, paired)
     models = refitter.fit(upper).model_, refitter.fit(lower).model_
     keys = np.union1d(*(edge_keys(model.edges) for model in models))
     couplings = np.array([values_at(edge_keys(m.edges), m.couplings, keys) for m in models])
@@ -179,8 +188,22 @@ def compare_groups(
     return GroupComparison(models, structure, overall, *by_edge, n_constant, paired, correction)
 
 
+def _read_both(
+    refitter: Refitter, tables: tuple[Any, Any], given: dict[str, Any]
+) -> tuple[PackedSamples, PackedSamples]:
+    """Both assessed, and in the coding of the first."""
+    sides: list[dict[str, Any]] = [{}, {}]
+    for keyword, own in given.items():
+        is_pair = isinstance(own, tuple | list) and len(own) == 2 and any(map(np.ndim, own))
+        sides[0][keyword], sides[1][keyword] = own if is_pair else (own, own)
+    upper, estimator = refitter.read(tables[0], **sides[0]), refitter.estimator
+    options = refitter.descriptors(tables[1], **sides[1]) | {"n_jobs": estimator.n_jobs}
+    lower = read_as_fitted(tables[1], upper._variables, reader="the first group's model", **options)
+    return upper, estimator._assess(lower)
+
+
 def _permute(
-    pool: PooledRows,
+    pool: PooledRows | PooledClusters,
     keys: NDArray[np.int64],
     rising: NDArray[np.intp],
     observed: NDArray[np.float64],

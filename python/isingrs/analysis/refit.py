@@ -44,7 +44,7 @@ class Replicate:
 
     def fit(self, samples: PackedSamples) -> Estimate:
         estimator = seeded_copy(self.estimator, lambda: _seed(self.rng))
-        estimator.n_jobs, estimator.progress = self.n_jobs, False
+        estimator.n_jobs, estimator.progress, estimator._is_resample = self.n_jobs, False, True
         return summarize_fit(estimator._learn(samples).model_, samples)
 
 
@@ -61,11 +61,16 @@ class Refitter:
             raise TypeError(
                 f"expected an estimator such as isingrs.NodewiseLasso(), not {estimator!r:.60}"
             )
+        self.descriptors = estimator._descriptors
         self.rng, self.estimator = generator(seed), estimator._unfitted_copy()
         self.estimator.n_jobs = estimator.n_jobs if n_jobs is None else n_jobs
         self.estimator.progress = estimator.progress if progress == "auto" else progress
         if hasattr(estimator, "fit_parameters"):
             self.estimator.set_params(fit_parameters=True)
+
+    def read(self, X: Any, **descriptors: Any) -> PackedSamples:
+        """The assessed table. Columns that described the rows of a fitted estimator do so again."""
+        return self.estimator._read(X, **self.descriptors(X, **descriptors))
 
     def fit(self, samples: PackedSamples) -> IsingEstimator:
         """The fit of the data themselves, with its usual warnings."""

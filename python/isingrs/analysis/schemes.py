@@ -1,14 +1,12 @@
-"""Ways to redraw a table from its own rows. They only change the weights of its distinct ones."""
+"""Ways to redraw a table from its own rows. Most only change the weights of its distinct ones."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from isingrs import _core
-from isingrs._tuning import FEW_COPIES, PROBED_COLUMNS
+from isingrs._tuning import FEW_COPIES, MOST_REDRAWS
 from isingrs.analysis.refit import Replicate
 from isingrs.data import rows
 from isingrs.data.samples import PackedSamples
@@ -55,57 +53,26 @@ class Blocks:
     They are drawn with replacement, or with ``halves`` are half of a partition into runs.
     """
 
-    distinct: PackedSamples
-    series: NDArray[np.intp]
+    samples: PackedSamples
     length: int
     halves: bool
 
-    @classmethod
-    def of(cls, samples: PackedSamples, length: int | None, halves: bool) -> "Blocks":
-        distinct, patterns = rows.distinct_rows(samples)
-        series = patterns.repeat(rows.row_counts(samples))
-        return cls(distinct, series, length or _block_length(distinct, series), halves)
-
     def __call__(self, replicate: Replicate) -> PackedSamples:
-        rng, total = replicate.rng, len(self.series)
+        rng, total = replicate.rng, len(self.samples)
         size = max(2, total // 2) if self.halves else total
         runs = -(-size // self.length)
-        while True:
+        for _ in range(MOST_REDRAWS):
             if self.halves:
                 slots = rng.choice(total // self.length, runs, replace=False)
                 starts = rng.integers(total) + self.length * slots
             else:
                 starts = rng.integers(total, size=runs)
             times = np.add.outer(starts, np.arange(self.length)).ravel()[:size]
-            drawn = self.series.take(times, mode="wrap")
-            counts = np.bincount(drawn, minlength=len(self.distinct))
+            counts = np.bincount(times % total, minlength=total)
             # Empty rows keep their place in time, so a draw can consist of them.
-            samples = rows.repeated(self.distinct, counts, replicate.n_jobs)
-            if samples._nonempty_weight() >= 2:
-                return samples
-
-
-def _block_length(distinct: PackedSamples, series: NDArray[np.intp]) -> int:
-    """The length that best estimates the variance of a mean, for the slowest column probed.
-
-    With autocorrelations ρ, that is (1.5 m)^(1/3) (Σ |k| ρ_k / Σ ρ_k)^(2/3). The sums run to
-    twice the first lag at which ρ is lost in noise.
-    """
-    total, longest = len(series), 1.0
-    varying = np.delete(np.arange(distinct.shape[1]), distinct._constant_columns())
-    probed = varying[:: max(1, math.ceil(len(varying) / PROBED_COLUMNS))]
-    if not len(probed):
-        return 1
-    size = scipy.fft.next_fast_len(2 * total, real=True)
-    for column in rows.column_spins(distinct, probed.tolist()).T:
-        spins = column[series]
-        centred = spins - (spins != 0) * (spins.sum() / max(np.count_nonzero(spins), 1))
-        covariances = scipy.fft.irfft(abs(scipy.fft.rfft(centred, size)) ** 2, size)[:total]
-        correlations = abs(covariances[1:]) / max(covariances[0], 1e-9)
-        kept = correlations[: 2 * np.argmax(correlations < 2 / math.sqrt(total))]
-        memory = 2 * (kept @ np.arange(1, len(kept) + 1)) / (1 + 2 * kept.sum())
-        longest = max(longest, (1.5 * total * memory**2) ** (1 / 3))
-    return max(1, min(math.ceil(longest), total // 10))
+            if (table := rows.picked(self.samples, counts, replicate.n_jobs)) is not None:
+                return table
+        raise ValueError("too few rows hold data for resamples of their runs to have two")
 
 
 class PooledRows:
@@ -113,11 +80,6 @@ class PooledRows:
 
     def __init__(self, first: PackedSamples, second: PackedSamples, paired: bool) -> None:
         weights = rows.row_counts(first), rows.row_counts(second)
-        if paired and len(first) != len(second):
-            raise ValueError(
-                f"paired tables need the same rows, but they have {len(first):,} and "
-                f"{len(second):,}; keep a subject's row, as missing values, where it has no data"
-            )
         if paired and not np.array_equal(*weights):
             raise ValueError("the two rows of each pair must have the same weight")
         pooled = rows.stacked(first, second)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from isingrs._tuning import ROWS_AT_ONCE, TABLES_AT_ONCE
-from isingrs.data.rows import with_gaps_of
+from isingrs.data.rows import histogram, with_gaps_of
 from isingrs.data.samples import PackedSamples
 from isingrs.model import IsingModel
 
@@ -22,11 +21,13 @@ class Simulator:
     gaps: PackedSamples | None
 
     @classmethod
-    def like(cls, model: IsingModel, distinct: PackedSamples, counts: NDArray[np.int64]) -> Self:
-        """For the table that has each of the ``distinct`` rows ``counts`` times."""
-        has_gaps = (distinct._column_counts()[1] < len(distinct)).any()
-        gaps = distinct.take(np.arange(len(counts)).repeat(counts)) if has_gaps else None
-        return cls(model, int(counts.sum()), gaps)
+    def like(cls, model: IsingModel, samples: PackedSamples, rows: int) -> Self:
+        """With so many rows, in which each pattern of gaps has its share of the table's."""
+        distinct, counts = histogram(samples)
+        if (distinct._column_counts()[1] == len(distinct)).all():
+            return cls(model, rows, None)
+        places = (np.arange(rows) + 0.5) * (counts.sum() / rows)
+        return cls(model, rows, distinct.take(counts.cumsum().searchsorted(places)))
 
     def batch_sizes(self, tables: int) -> list[int]:
         """How to split this many tables into calls of `draw`."""

@@ -1,7 +1,9 @@
 """How well centralities survive the loss of rows."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from isingrs._utils.arguments import Seed, check_choice, check_integer, check_number
 from isingrs._utils.frames import data_frame
 from isingrs._utils.runner import Progress
+from isingrs.analysis.clusters import Clusters
 from isingrs.analysis.keys import keyed_edges, values_at
 from isingrs.analysis.refit import Estimate, Refitter, Replicate, summarize_fit
 from isingrs.analysis.schemes import Urn
@@ -76,17 +79,21 @@ def case_dropping(
     n_resamples: int = 1000,
     seed: Seed = None,
     dropped: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
+    sample_weight: Any = None,
+    survey_weight: Any = None,
+    groups: Any = None,
     n_jobs: int | None = None,
     progress: Progress = "auto",
 ) -> Stability:
     """Fit ever smaller subsets of the rows, and correlate their centralities with the full fit's.
 
+    Groups are dropped whole, and rows in time order in runs.
+
     Parameters
     ----------
     dropped : sequence of float, optional
         The shares of rows to leave out, which take turns. By default, ten from 0.05 to 0.75.
-    estimator, X, n_resamples, seed, sample_weight, n_jobs, progress
+    estimator, X, n_resamples, seed, sample_weight, survey_weight, groups, n_jobs, progress
         As in `bootstrap`.
 
     Examples
@@ -102,27 +109,41 @@ def case_dropping(
         raise ValueError("dropped must hold at least one share of rows")
     n_resamples = check_integer("n_resamples", n_resamples, len(shares))
     refitter = Refitter(estimator, seed, n_jobs, progress)
-    samples = refitter.estimator._read(X, sample_weight)
+    samples = refitter.read(
+        X, sample_weight=sample_weight, survey_weight=survey_weight, groups=groups
+    )
     model = refitter.fit(samples).model_
-    (distinct, counts), full = histogram(samples), summarize_fit(model, samples)
-    job = _DropCases(distinct, Urn(counts), shares, full, _centralities(full))
+    full = summarize_fit(model, samples)
+    subset: Callable[[float, Replicate], PackedSamples]
+    if Clusters.are_needed(samples):
+        subset = Clusters.of(samples).subset
+    else:
+        distinct, counts = histogram(samples)
+        subset = partial(_subset_of_rows, distinct, Urn(counts))
+    job = _DropCases(subset, shares, full, _centralities(full))
     *correlations, constant = np.array(list(refitter.repeat(job, n_resamples, "dropping rows"))).T
     by_measure = dict(zip(MEASURES, correlations, strict=True))
     return Stability(model, np.resize(shares, n_resamples), by_measure, int(constant.sum()))
 
 
+def _subset_of_rows(
+    distinct: PackedSamples, urn: Urn, share: float, replicate: Replicate
+) -> PackedSamples:
+    return repeated(
+        distinct, urn.draw(max(2, round(share * urn.total)), replicate), replicate.n_jobs
+    )
+
+
 @dataclass(frozen=True)
 class _DropCases:
-    distinct: PackedSamples
-    urn: Urn
+    subset: Callable[[float, Replicate], PackedSamples]
     shares: list[float]
     full: Estimate
     centralities: list[NDArray[np.float64]]
 
     def __call__(self, replicate: Replicate) -> list[float]:
         share = self.shares[replicate.index % len(self.shares)]
-        kept = self.urn.draw(max(2, round((1 - share) * self.urn.total)), replicate)
-        full, part = self.full, replicate.fit(repeated(self.distinct, kept, replicate.n_jobs))
+        full, part = self.full, replicate.fit(self.subset(1 - share, replicate))
         count = len(full.fields)
         pairs = zip(self.centralities, _centralities(part), strict=True)
         correlations = [_correlation(a, b, a @ b, count) for a, b in pairs]

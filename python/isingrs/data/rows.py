@@ -1,18 +1,74 @@
 """Work on the rows of packed samples, without ever unpacking a whole table."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from isingrs import _core
 from isingrs._tuning import CELLS_AT_ONCE
 from isingrs._utils.runner import running
+from isingrs.data.design import with_real_weights
 from isingrs.data.samples import PackedSamples
 
 
 def row_counts(samples: PackedSamples) -> NDArray[np.int64]:
-    """How many times each row counts."""
-    weights = samples.sample_weight
-    return np.ones(len(samples), dtype=np.int64) if weights is None else weights
+    """How many of the native table's units each row counts for."""
+    weights = samples._native.weights()
+    return np.ones(len(samples), dtype=np.int64) if weights is None else weights.view(np.int64)
+
+
+def row_weights(samples: PackedSamples) -> NDArray[np.float64]:
+    """How many rows each row counts for."""
+    return row_counts(samples).astype(float) * samples._native.unit
+
+
+def has_counts(samples: PackedSamples) -> bool:
+    """Whether each row counts a whole number of times."""
+    return samples._native.unit == 1
+
+
+def has_cells(samples: PackedSamples) -> NDArray[np.bool_]:
+    """Which rows are not empty."""
+    return samples._native.occupied_rows()
+
+
+def reweighted(
+    samples: PackedSamples, weights: NDArray[np.float64], n_jobs: int | None
+) -> PackedSamples:
+    """With these real weights in place of its own."""
+    with running(n_jobs, False) as runner:
+        native = with_real_weights(samples._native, weights, runner)
+    return PackedSamples._wrap(native, samples._variables)
+
+
+def stated_counts(samples: PackedSamples) -> NDArray[np.int64]:
+    """How many rows each row was said to be, beside any real weights."""
+    counts = samples.sample_weight
+    return np.ones(len(samples), np.int64) if counts is None or counts.dtype.kind == "f" else counts
+
+
+def expanded(samples: PackedSamples) -> PackedSamples:
+    """With counts written out as rows, which keep their groups and survey weights."""
+    if ((counts := stated_counts(samples)) == 1).all():
+        return samples
+    listed = samples.take(np.arange(len(samples)).repeat(counts))
+    listed._design = replace(listed._design, sample_weight=None)
+    with running(samples._n_jobs, False) as runner:
+        listed._native = listed._design.weigh(listed._native, runner)
+    return listed
+
+
+def picked(
+    samples: PackedSamples, times: NDArray[np.intp], n_jobs: int | None
+) -> PackedSamples | None:
+    """Each row so many ``times``, with its weight; None if that is too little to fit."""
+    rows = np.arange(len(samples), dtype=np.uintp).repeat(times * (row_counts(samples) > 0))
+    if not len(rows):
+        return None
+    with running(n_jobs, False) as runner:
+        table = PackedSamples._wrap(samples._native.select_rows(runner, rows), samples._variables)
+    return table if table._size() >= 2 else None
 
 
 def repeated(
@@ -41,13 +97,6 @@ def pattern_counts(
 ) -> NDArray[np.int64]:
     """The total weight of each of ``size`` patterns."""
     return np.bincount(patterns, counts, size).astype(np.int64)
-
-
-def has_cells(samples: PackedSamples) -> NDArray[np.bool_]:
-    """Which rows are not empty."""
-    if not samples._native.has_missing:
-        return np.ones(len(samples), bool)
-    return _bits(np.bitwise_or.reduce(_words(samples, mask=True)))[: len(samples)].view(bool)
 
 
 def row_ones(samples: PackedSamples) -> NDArray[np.int32]:

@@ -1,7 +1,8 @@
 """Bit-packed samples and the statistics that are counted on them."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from isingrs import _core
 from isingrs._utils.arguments import check_flag, check_number
 from isingrs._utils.runner import Progress, running
-from isingrs.data.reading.packing import apply_weights, pack_table
+from isingrs.data.design import RowDesign
+from isingrs.data.reading.descriptors import DescribedTable
+from isingrs.data.reading.packing import pack_table
 from isingrs.data.reading.recoding import recode
 from isingrs.formats import packed
-from isingrs.formats.files import PathLike
+from isingrs.formats.files import PathLike, reading
 from isingrs.variables import Variables
 from isingrs.variables.levels import SPINS, Levels
 
@@ -28,8 +31,13 @@ class PackedSamples:
         frame, or an iterator over chunks of rows of those kinds.
         Each column has at most two values, of which the lower becomes -1. NaN, None, null,
         masked cells and empty text are missing.
-    sample_weight : array of shape (n_samples,), optional
-        How many times each row counts: non-negative integers.
+    sample_weight : array of shape (n_samples,) or column name, optional
+        How many independent rows each row counts for: non-negative integers, or fractions that are
+        all at most 1. A column that is named here or below is no variable.
+    survey_weight : array of shape (n_samples,) or column name, optional
+        How many people each row stands for. Its scale changes nothing.
+    groups : array of shape (n_samples,), data frame, column name or list of names, optional
+        Labels of the rows that belong together, such as those of a subject, household or trial.
     binarize : float, optional
         Read numbers above this threshold as +1 and the others as -1.
     n_jobs : int, optional
@@ -50,6 +58,12 @@ class PackedSamples:
 
     _native: _core.Samples
     _variables: Variables
+    _design: RowDesign = RowDesign()
+    #: For each keyword that named columns of the table, those names.
+    _named: Mapping[str, list[Hashable]] = MappingProxyType({})
+    #: Whether the native table has its design effect, and its block length if it is in time order.
+    _is_assessed: bool = False
+    _block_length: int | None = None
     _n_jobs: int | None = None
     _progress: Progress = "auto"
 
@@ -57,26 +71,37 @@ class PackedSamples:
         self,
         X: Any,
         *,
-        sample_weight: ArrayLike | None = None,
+        sample_weight: Any = None,
+        survey_weight: Any = None,
+        groups: Any = None,
         binarize: float | None = None,
         n_jobs: int | None = None,
         progress: Progress = "auto",
     ) -> None:
-        self._n_jobs, self._progress = n_jobs, progress
         if binarize is not None:
             binarize = check_number("binarize", binarize)
+        given = {"sample_weight": sample_weight, "survey_weight": survey_weight, "groups": groups}
+        described = DescribedTable(X, given)
         with running(n_jobs, progress) as runner:
             if isinstance(X, PackedSamples):
-                self._native, self._variables = X._native, X._variables
+                vars(self).update(vars(X))
             else:
-                self._native, self._variables = pack_table(X, binarize, runner)
-            if sample_weight is not None:
-                self._native = apply_weights(self._native, sample_weight, runner)
+                self._native, self._variables = pack_table(described.table, binarize, runner)
+                self._named = described.names
+            if descriptors := described.descriptors(len(self)):
+                self._design = self._design.with_descriptors(descriptors)
+                self._native = self._design.weigh(self._native, runner)
+        self._n_jobs, self._progress = n_jobs, progress
 
     @classmethod
-    def _wrap(cls, native: _core.Samples, variables: Variables) -> Self:
+    def _wrap(
+        cls, native: _core.Samples, variables: Variables, design: RowDesign | None = None
+    ) -> Self:
+        """``native`` has the weights of any ``design`` already."""
         samples = cls.__new__(cls)
         samples._native, samples._variables = native, variables
+        if design is not None:
+            samples._design = design
         return samples
 
     @classmethod
@@ -94,8 +119,8 @@ class PackedSamples:
         return cls(iter(chunks), **options)
 
     def save(self, path: PathLike) -> None:
-        """Write the bits, names, levels and weights. The file appears whole or not at all."""
-        packed.write(path, self._native, self._variables)
+        """Write the table with its weights and groups. The file appears whole or not at all."""
+        packed.write(path, self._native, self._variables, self._design.arrays())
 
     @classmethod
     def load(cls, path: PathLike, *, mmap: bool = False) -> Self:
@@ -110,7 +135,9 @@ class PackedSamples:
             If the file is truncated, corrupt or from a newer release.
         """
         with running() as runner:
-            return cls._wrap(*packed.read(path, check_flag("mmap", mmap), runner))
+            native, variables, arrays = packed.read(path, check_flag("mmap", mmap), runner)
+        with reading(path):
+            return cls(cls._wrap(native, variables), **arrays)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -128,10 +155,22 @@ class PackedSamples:
         return self._variables.levels or (SPINS,) * self.shape[1]
 
     @property
-    def sample_weight(self) -> NDArray[np.int64] | None:
-        """How many times each row counts, or None if each counts once."""
-        weights = self._native.weights()
-        return None if weights is None else weights.view(np.int64)
+    def sample_weight(self) -> NDArray[Any] | None:
+        """How many rows each row counts for, in integers or fractions; None for one each."""
+        weights = self._design.sample_weight
+        return None if weights is None or (weights == 1).all() else weights.copy()
+
+    @property
+    def survey_weight(self) -> NDArray[np.float64] | None:
+        """How many people each row stands for, if that was given."""
+        weights = self._design.survey_weight
+        return None if weights is None else weights.copy()
+
+    @property
+    def groups(self) -> NDArray[np.uint32] | None:
+        """Each row's group, if it has one, numbered in the order of the groups' first rows."""
+        groups = self._design.groups
+        return None if groups is None else groups.copy()
 
     def to_numpy(self) -> NDArray[np.int8]:
         """The rows as int8: -1, +1, and 0 for a missing cell. Weights are not applied."""
@@ -141,14 +180,17 @@ class PackedSamples:
         return spins
 
     def take(self, rows: ArrayLike | slice) -> "PackedSamples":
-        """A copy of the rows picked by indices, a mask or a slice, with their weights."""
+        """A copy of the rows picked by indices, a mask or a slice, with their weights and groups."""
         picked = np.arange(self.shape[0], dtype=np.uintp)[rows]  # type: ignore[index]
         if picked.ndim != 1 or not picked.size:
             raise ValueError("rows must pick a non-empty, one-dimensional series of rows")
         with running(self._n_jobs, self._progress) as runner:
-            return self._wrap(self._native.select_rows(runner, picked), self._variables)
+            native, design = self._native.select_rows(runner, picked), self._design.take(picked)
+            if design.survey_weight is not None:
+                native = design.weigh(native, runner)
+        return self._wrap(native, self._variables, design)
 
-    def counts(self, variables: Any) -> NDArray[np.int64]:
+    def counts(self, variables: Any) -> NDArray[Any]:
         """The joint type: how often each configuration occurs where all variables are seen.
 
         Parameters
@@ -158,12 +200,14 @@ class PackedSamples:
         Returns
         -------
         ndarray of shape ``(2,) * k``, or ``(t,) + (2,) * k``
-            One axis per variable, in the order given. Index 0 is -1.
+            One axis per variable, in the order given. Index 0 is -1. Under fractional or
+            survey weights the counts are real numbers. The latter sum to their effective size.
         """
-        return self._counts_at(np.atleast_1d(self._variables.indices(variables)))
+        counts = self._counts_at(np.atleast_1d(self._variables.indices(variables)))
+        return counts * self._native.unit if self._design.has_real_weights else counts
 
     def _counts_at(self, tuples: NDArray[np.int64]) -> NDArray[np.int64]:
-        """As `counts`, for indices even where the names are integers."""
+        """As `counts`, in native units, and for indices even where the names are integers."""
         with running(self._n_jobs, self._progress) as runner:
             counts = self._native.counts(runner, _as_rows(tuples))
         return counts.view(np.int64).reshape(tuples.shape[:-1] + (2,) * tuples.shape[-1])
@@ -206,9 +250,14 @@ class PackedSamples:
         """The weight of the rows that have at least one cell."""
         return self._native.nonempty_total()
 
-    def _column_counts(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def _size(self) -> float:
+        """The same in rows, which under real weights differ from the native table's units."""
+        return self._nonempty_weight() * self._native.unit
+
+    def _column_counts(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """For each variable, the weight of the rows where it is +1, and where it is seen."""
-        return self._native.column_counts()
+        (ones, seen), unit = self._native.column_counts(), self._native.unit
+        return (ones, seen) if unit == 1 else (ones * unit, seen * unit)
 
     def _constant_columns(self) -> list[int]:
         """The variables that take one value or none."""
@@ -219,21 +268,31 @@ class PackedSamples:
 
     def __repr__(self) -> str:
         gaps = ", with missing cells" if self._native.has_missing else ""
-        total = self._native.total
-        weighted = f", total weight {total:,}" if total != len(self) else ""
-        return f"<PackedSamples: {len(self):,} rows, {self.shape[1]:,} variables{gaps}{weighted}>"
+        total, groups = self._native.total * self._native.unit, self._design.groups
+        kind = "total weight" if self._design.survey_weight is None else "effective size"
+        weighted = f", {kind} {total:,.0f}" if total != len(self) else ""
+        grouped = "" if groups is None else f", {groups.max() + 1:,} groups"
+        shape = f"{len(self):,} rows, {self.shape[1]:,} variables"
+        return f"<PackedSamples: {shape}{gaps}{weighted}{grouped}>"
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         native, (rows, count) = self._native, self.shape
         values = native.words(0, count, mask=False)
         seen = native.words(0, count, mask=True) if native.has_missing else None
-        return vars(self) | {"_native": (rows, values, seen, native.weights())}
+        return vars(self) | {
+            "_native": (rows, values, seen, native.weights(), native.unit, native.effect())
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        rows, values, seen, weights = state["_native"]
+        rows, values, seen, weights, unit, effect = state["_native"]
         with running(progress=False) as runner:
-            native = _core.Samples(runner, rows, values, seen).with_weights(runner, weights)
-        vars(self).update(state, _native=native)
+            native = _core.Samples(runner, rows, values, seen).with_weights(runner, weights, unit)
+        vars(self).update(state, _native=native.with_effect(effect))
 
 
 def _as_rows(tuples: NDArray[np.integer]) -> NDArray[np.uint32]:
@@ -244,17 +303,18 @@ def _as_rows(tuples: NDArray[np.integer]) -> NDArray[np.uint32]:
 def read_as_fitted(
     X: Any,
     fitted: Variables,
-    sample_weight: ArrayLike | None = None,
     *,
     reader: str = "the model",
     n_jobs: int | None = None,
+    **descriptors: Any,
 ) -> PackedSamples:
     """Pack new data with the names, levels and threshold that a model was fitted on."""
     if fitted.binarize is not None and _holds_spins(X):
         fitted = replace(fitted, binarize=None)
-    own = PackedSamples(X, sample_weight=sample_weight, binarize=fitted.binarize, n_jobs=n_jobs)
+    own = PackedSamples(X, binarize=fitted.binarize, n_jobs=n_jobs, **descriptors)
     with running(n_jobs) as runner:
-        return PackedSamples._wrap(*recode(own._native, own._variables, fitted, reader, runner))
+        own._native, own._variables = recode(own._native, own._variables, fitted, reader, runner)
+    return own
 
 
 def _holds_spins(X: Any) -> bool:

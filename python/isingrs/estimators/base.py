@@ -2,14 +2,15 @@
 
 import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
@@ -17,10 +18,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from isingrs import _core
 from isingrs._tuning import REPORT_BY_PROPAGATION, REPORT_EFFORT, REPORT_TOLERANCE
+from isingrs._utils.frames import data_frame
 from isingrs._utils.runner import Progress, running
+from isingrs.data.dependence import assessed, effective_rows
+from isingrs.data.reading.descriptors import with_column_names
+from isingrs.data.rows import row_counts
 from isingrs.data.samples import PackedSamples, read_as_fitted
 from isingrs.estimators.report import FitReport, SolverRecord
 from isingrs.model import IsingModel
+from isingrs.model.tables import edge_columns, read_coding
 from isingrs.variables import Variables, listing
 from isingrs.variables.edges import to_graph
 
@@ -33,6 +39,7 @@ class _SharedParameters(BaseEstimator):
     """An estimator that is a dataclass gets these as keywords, beside its own fields."""
 
     binarize: float | None = None
+    row_dependence: str = "auto"
     n_jobs: int | None = None
     progress: Progress = "auto"
 
@@ -44,6 +51,10 @@ class IsingEstimator(_SharedParameters):
     ----------
     binarize : float, optional
         Read numbers above this threshold as +1 and the others as -1.
+    row_dependence : {"auto", "time", "none"}
+        What tests and standard errors allow for, beside any groups. "auto" finds whether the rows
+        are in time order, or repeated beyond chance. "time" says that they are in time order, even
+        where they look sorted. "none" takes them as independent.
     n_jobs : int, optional
         The number of threads. By default, all available cores, or ``OMP_NUM_THREADS``.
     progress : bool or "auto"
@@ -64,12 +75,23 @@ class IsingEstimator(_SharedParameters):
 
     _variables: Variables
     _record: SolverRecord
+    _named: Mapping[str, list[Hashable]] = MappingProxyType({})
+    #: Whether only ``model_`` will be read.
+    _is_resample: bool = False
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
     edges_: NDArray[np.int64]
     model_: IsingModel
 
-    def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: None = None,
+        sample_weight: Any = None,
+        *,
+        survey_weight: Any = None,
+        groups: Any = None,
+    ) -> Self:
         """Learn from a binary table.
 
         Parameters
@@ -77,35 +99,66 @@ class IsingEstimator(_SharedParameters):
         X : table of shape (n_samples, n_variables)
             Anything that `PackedSamples` accepts.
         y : ignored
-        sample_weight : array of shape (n_samples,), optional
-            How many times each row counts: non-negative integers.
+        sample_weight, survey_weight, groups : array of shape (n_samples,) or column name, optional
+            How many independent rows each row counts for, how many people it stands for, and which
+            rows belong together. See `PackedSamples`.
         """
-        samples = self._read(X, sample_weight)
+        samples = self._read(
+            X, sample_weight=sample_weight, survey_weight=survey_weight, groups=groups
+        )
         # A fit that fails or is interrupted leaves the earlier one whole.
         fitted = self._unfitted_copy()._learn(samples)
         _warn_of_constants(samples)
         self.__dict__ = fitted.__dict__
         return self
 
-    def score(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: Any, y: None = None, sample_weight: Any = None, *, survey_weight: Any = None
+    ) -> float:
         """The mean log-likelihood of the rows under ``model_``, in nats.
 
-        ``X`` is read with the fitted names and levels, and missing cells are summed out.
+        ``X`` is read with the fitted names and levels, and missing cells are summed out. Columns
+        that described the rows in `fit` do so here too.
         """
         check_is_fitted(self, "edges_")
         if "model_" not in vars(self):
             raise ValueError("score needs model_; fit with fit_parameters=True")
-        samples = read_as_fitted(
-            X, self._variables, sample_weight, reader=type(self).__name__, n_jobs=self.n_jobs
-        )
+        given = self._descriptors(X, sample_weight=sample_weight, survey_weight=survey_weight)
+        reader = type(self).__name__
+        samples = read_as_fitted(X, self._variables, reader=reader, n_jobs=self.n_jobs, **given)
         values = self.model_.log_likelihood(samples, n_jobs=self.n_jobs, progress=self.progress)
-        weights = samples.sample_weight
-        total = values.sum() if weights is None else values @ weights
-        return float(total / max(samples._nonempty_weight(), 1))
+        return float(values @ row_counts(samples) / max(samples._nonempty_weight(), 1))
 
-    def _read(self, X: Any, sample_weight: ArrayLike | None = None) -> PackedSamples:
+    def edge_table(self, *, coding: str = "spin", backend: str | None = None) -> Any:
+        """A data frame of ``edges_``: the table of ``model_``, with each edge's probability or
+        standard error where the estimator has them. The options are those of
+        `IsingModel.edge_table`."""
+        check_is_fitted(self, "edges_")
+        chosen, columns = read_coding(coding), edge_columns(self._variables, self.edges_)
+        if "model_" not in vars(self):
+            return data_frame(columns, backend)
+        columns[chosen.edge] = chosen.scale * self.model_.couplings
+        return chosen.table(columns | self._edge_columns(chosen.scale), backend)
+
+    def _edge_columns(self, scale: float) -> dict[str, NDArray[np.float64]]:
+        """What else is known of each edge, in a coding where J = 1 is ``scale``."""
+        return {}
+
+    def _descriptors(self, X: Any, **given: Any) -> dict[str, Any]:
+        """Those that are given, and the columns of X that described the rows of the last fit."""
+        present = with_column_names(X)[1] if self._named else []
+        named = {key: own for key, own in self._named.items() if set(own) <= set(present)}
+        return named | {keyword: own for keyword, own in given.items() if own is not None}
+
+    def _read(self, X: Any, **descriptors: Any) -> PackedSamples:
+        return self._assess(self._pack(X, **descriptors))
+
+    def _pack(self, X: Any, **descriptors: Any) -> PackedSamples:
         options: Any = {"binarize": self.binarize, "n_jobs": self.n_jobs, "progress": self.progress}
-        return PackedSamples(X, sample_weight=sample_weight, **options)
+        return PackedSamples(X, **options, **descriptors)
+
+    def _assess(self, samples: PackedSamples) -> PackedSamples:
+        return assessed(samples, self.row_dependence)
 
     def _unfitted_copy(self) -> Self:
         """Unlike ``clone``, this leaves fitted an estimator that is given as a graph."""
@@ -114,13 +167,18 @@ class IsingEstimator(_SharedParameters):
         return fresh
 
     def _learn(self, samples: PackedSamples) -> Self:
-        if (rows := samples._nonempty_weight()) < 2:
-            raise ValueError(f"at least 2 rows are needed, but the table has {rows} sample(s)")
-        self._variables = samples._variables
+        """From a table whose rows have been assessed, or are known to be independent."""
+        if (rows := samples._size()) < 2 - 1e-6:
+            advice = "; weights that only have a relative size are survey_weight"
+            raise ValueError(
+                f"at least 2 rows are needed, but the table has {rows:.3g} sample(s)"
+                f"{advice if samples._design.has_real_weights else ''}"
+            )
+        self._variables, self._named = samples._variables, dict(samples._named)
         self.n_features_in_ = samples.shape[1]
         if samples.names and all(isinstance(name, str) for name in samples.names):
             self.feature_names_in_ = np.array(samples.names, dtype=object)
-        self._record = SolverRecord(float(rows))
+        self._record = SolverRecord(effective_rows(samples))
         with running(self.n_jobs, self.progress) as runner:
             self._fit(samples, runner)
         for problem in self._record.problems:
@@ -140,7 +198,6 @@ class IsingEstimator(_SharedParameters):
     def _set_fit(self, fit: dict[str, Any], method: str = "closed_form") -> None:
         """The same for a fit on a graph. ``method`` holds where the likelihood played no part."""
         self._set_model(fit, fit["method"] or method)
-        self._record.rows = fit["rows"]
         self._require(
             fit["is_settled"],
             "the draws of the missing cells did not settle; some variables may be seen together "
@@ -152,7 +209,8 @@ class IsingEstimator(_SharedParameters):
         if fit["method"] == "forest":
             return (
                 "no parameters with the data's activity were found that beat the graph's best "
-                "forest, so the other edges have zero couplings. MaximumLikelihood(fit) tries longer"
+                "forest, so the other edges have zero couplings. MaximumLikelihood(fit) tries "
+                "longer"
             )
         return (
             f"the likelihood's maximum was not reached: the moments are typically "

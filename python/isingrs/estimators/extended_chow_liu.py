@@ -9,7 +9,7 @@ import numpy as np
 
 from isingrs import _core, _tuning
 from isingrs._utils.arguments import Seed, check_choice, check_integer, check_number, generator
-from isingrs.data.rows import repeated, row_counts
+from isingrs.data.rows import has_counts, picked, repeated, row_counts
 from isingrs.data.samples import PackedSamples
 from isingrs.estimators.base import IsingEstimator
 from isingrs.estimators.chow_liu import MAX_SMOOTHING, greedy_cut
@@ -36,7 +36,7 @@ class ExtendedChowLiu(IsingEstimator):
         As in `ChowLiu`.
     random_state : int, numpy.random.Generator or None
         Picks the held-out rows.
-    binarize, n_jobs, progress
+    binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes
@@ -99,13 +99,11 @@ class ExtendedChowLiu(IsingEstimator):
         self, samples: PackedSamples, rng: np.random.Generator, runner: _core.Runner
     ) -> list[int]:
         """The girths that predict held-out cells better than the forest, best first, then it."""
-        n, counts = samples.shape[1], row_counts(samples)
-        share = min(_tuning.HELD_OUT_SHARE, _tuning.MAX_HELD_OUT / samples._nonempty_weight())
-        held = rng.binomial(counts, share)
+        n = samples.shape[1]
         girths = [n + 1, *(girth for girth in _tuning.GIRTHS if girth <= n)]
-        if not 0 < held.sum() < counts.sum():
+        train, test = _split_rows(samples, rng, runner.threads)
+        if train is None or test is None:
             return girths[:1]
-        train, test = (repeated(samples, part, runner.threads) for part in (counts - held, held))
         fits = self._fits(train, girths, runner)
         models = (IsingModel._wrap(fit["model"], self._variables) for fit in fits)
         losses = [_core.prediction_scores(runner, model, test)["loss"].sum() for model in models]
@@ -120,3 +118,20 @@ class ExtendedChowLiu(IsingEstimator):
         beliefs = model._infer_quietly("bp", _tuning.FIXED_POINT_RESIDUAL, runner)
         distance = abs(beliefs.marginals - shares).max()
         return beliefs.converged and distance < _tuning.SAME_FIXED_POINT
+
+
+def _split_rows(
+    samples: PackedSamples, rng: np.random.Generator, n_jobs: int
+) -> list[PackedSamples | None]:
+    """The rows to fit and those to hold out. Groups and runs in time stay whole."""
+    share = min(_tuning.HELD_OUT_SHARE, _tuning.MAX_HELD_OUT / samples._size())
+    units, length = samples.groups, samples._block_length
+    if units is None and length is None and has_counts(samples):
+        counts = row_counts(samples)
+        held = rng.binomial(counts, share)
+        return [
+            repeated(samples, own, n_jobs) if own.any() else None for own in (counts - held, held)
+        ]
+    codes = np.arange(len(samples)) // (length or 1) if units is None else units
+    is_held = (rng.random(codes.max() + 1) < share)[codes]
+    return [picked(samples, own.astype(np.intp), n_jobs) for own in (~is_held, is_held)]

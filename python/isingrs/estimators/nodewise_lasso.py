@@ -1,9 +1,12 @@
 """The node-wise lasso of R's IsingFit."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
 
 from isingrs import _core
-from isingrs._utils.arguments import check_choice, check_number
+from isingrs._utils.arguments import check_choice, check_integer, check_number
+from isingrs.data.rows import has_cells, row_counts, row_ones
 from isingrs.data.samples import PackedSamples
 from isingrs.estimators.nodewise import NodewiseEstimator
 
@@ -13,7 +16,8 @@ class NodewiseLasso(NodewiseEstimator):
     """Regress each variable on all others with a lasso, chosen by the extended BIC.
 
     This is the method of the R package IsingFit, and ``model_.to_binary()`` gives its weights and
-    thresholds. The lasso shrinks couplings; refit them with ``PseudoLikelihood(fit.graph_)``.
+    thresholds. The lasso shrinks couplings; refit them with ``PseudoLikelihood(fit.graph_)``. As
+    in IsingFit, a column whose rarer value occurs once gets no edges.
 
     Parameters
     ----------
@@ -21,7 +25,10 @@ class NodewiseLasso(NodewiseEstimator):
         The criterion is ``-2 log L + k log m + 2 gamma k log(n - 1)`` for k neighbours.
     rule : {"and", "or"}
         Whether both ends must select an edge, or either. Its coupling is the mean of the two.
-    binarize, n_jobs, progress
+    min_sum : int, optional
+        The least number of +1 that a row needed to be in the table, as where only people with four
+        symptoms were enrolled. Each variable is then regressed on the rows that reach it anyway.
+    binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes
@@ -44,8 +51,16 @@ class NodewiseLasso(NodewiseEstimator):
 
     gamma: float = 0.25
     rule: str = "and"
+    _: KW_ONLY
+    min_sum: int | None = None
 
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
         gamma = check_number("gamma", self.gamma, 0, 1e6)
         both_ends = check_choice("rule", self.rule, ("and", "or")) == "and"
-        self._set_regressions(_core.nodewise_lasso(runner, samples, gamma, both_ends=both_ends))
+        if (least := self.min_sum) is not None:
+            least = check_integer("min_sum", least, 0, samples.shape[1] - 1)
+            is_short = (row_ones(samples) < least) & (row_counts(samples) > 0) & has_cells(samples)
+            # A row with gaps may have reached the sum in them.
+            if is_short.any() and np.ptp(samples._column_counts()[1]) == 0:
+                raise ValueError(f"min_sum is {least}, but row {is_short.argmax()} has fewer +1")
+        self._set_regressions(_core.nodewise_lasso(runner, samples, gamma, both_ends, least))

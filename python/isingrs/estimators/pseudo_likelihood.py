@@ -28,7 +28,7 @@ class PseudoLikelihood(IsingEstimator):
     l2 : float or "auto"
         The ridge, which acts as a normal prior on J with variance ``1 / l2``. "auto" takes the
         value under which the data are most probable. Zero still gives finite parameters.
-    binarize, n_jobs, progress
+    binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes
@@ -82,6 +82,9 @@ class PseudoLikelihood(IsingEstimator):
 
     def _resembles_data(self) -> bool:
         return self.l2 == "auto"
+
+    def _edge_columns(self, scale: float) -> dict[str, NDArray[np.float64]]:
+        return {} if self._errors is None else {"standard_error": scale * self._errors[0]}
 
     @property
     def standard_errors_(self) -> NDArray[np.float64]:

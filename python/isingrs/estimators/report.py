@@ -46,7 +46,8 @@ class FitReport:
     problems : tuple of str
         What each one that did not has warned of.
     effective_rows : float
-        How many independent rows the table counted for.
+        How many independent rows the table counted for, in the test of a typical pair. Weights,
+        groups, time order and repeats lower it.
     mean_error, max_mean_error : float or None
         The root mean square and the largest of the differences between the model's and the data's
         P(x_i = +1). The data's include the draws of missing cells.

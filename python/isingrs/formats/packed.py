@@ -2,10 +2,12 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isingrs import _core
 from isingrs._tuning import BYTES_AT_ONCE
@@ -14,47 +16,71 @@ from isingrs.formats.files import DAMAGE, PathLike, reading, replacing, too_new
 from isingrs.formats.names import from_json, read_variables, to_json
 from isingrs.variables import Variables
 
-VERSION = 1
+VERSION = 2
 
 _MAGIC = b"\x89ISINGRS-SAMPLES"
 # The magic bytes, the version, and the lengths of the header and of the whole file.
 _START = struct.Struct(f"<{len(_MAGIC)}sQQQ")
 _CHECKSUM = struct.Struct("<I")
 _BLOCK_BYTES = 64
+# What describes the rows, in the order of the file: its flag in the header, keyword and type.
+# Version 1 has only the first, and is written for a table that needs no more.
+_ARRAYS = (
+    ("weights", "sample_weight", "<u8"),
+    ("fractions", "sample_weight", "<f8"),
+    ("survey_weights", "survey_weight", "<f8"),
+    ("groups", "groups", "<u8"),
+)
+_Arrays = Mapping[str, NDArray[Any]]
 
 
-def write(path: PathLike, samples: _core.Samples, variables: Variables) -> None:
+def write(path: PathLike, samples: _core.Samples, variables: Variables, arrays: _Arrays) -> None:
     checksum = 0
     with replacing(path) as file:
-        for piece in _pieces(samples, variables):
+        for piece in _pieces(samples, variables, arrays):
             file.write(piece)
             checksum = zlib.crc32(piece, checksum)
         file.write(_CHECKSUM.pack(checksum))
 
 
-def _pieces(samples: _core.Samples, variables: Variables) -> Iterator[bytes | memoryview]:
-    (rows, columns), weights = samples.shape, samples.weights()
-    flags = {"mask": samples.has_missing, "weights": weights is not None}
+def _pieces(
+    samples: _core.Samples, variables: Variables, arrays: _Arrays
+) -> Iterator[bytes | memoryview]:
+    rows, columns = samples.shape
+    stored = {
+        flag: arrays[keyword].astype(dtype)
+        for flag, keyword, dtype in _ARRAYS
+        if keyword in arrays and (arrays[keyword].dtype.kind == "f") == ("f" in dtype)
+    }
+    version = VERSION if stored.keys() - {"weights"} else 1
+    flags = {"mask": samples.has_missing} | {flag: flag in stored for flag, *_ in _known(version)}
     header = to_json({"rows": rows, "columns": columns, **flags}, variables)
     header += " " * (-(_START.size + len(header)) % _BLOCK_BYTES)
-    size = _offsets(len(header), rows, columns, *flags.values())[-1] + _CHECKSUM.size
-    yield _START.pack(_MAGIC, VERSION, len(header), size) + header.encode()
+    size = _offsets(len(header), rows, columns, flags["mask"], len(stored))[-1] + _CHECKSUM.size
+    yield _START.pack(_MAGIC, version, len(header), size) + header.encode()
     step = max(1, BYTES_AT_ONCE // _column_bytes(rows))
     for mask in [False, True] if samples.has_missing else [False]:
         for start in range(0, columns, step):
             yield samples.words(start, start + step, mask=mask).data
-    if weights is not None:
-        yield weights.data
+    yield from (array.data for array in stored.values())
 
 
-def read(path: PathLike, mmap: bool, runner: _core.Runner) -> tuple[_core.Samples, Variables]:
+def _known(version: int) -> tuple[tuple[str, str, str], ...]:
+    return _ARRAYS if version > 1 else _ARRAYS[:1]
+
+
+def read(
+    path: PathLike, mmap: bool, runner: _core.Runner
+) -> tuple[_core.Samples, Variables, dict[str, Any]]:
+    """The table without weights, and what describes its rows, by keyword."""
     with reading(path) as source:
-        text, size = _verified_header(source)
+        version, text, size = _verified_header(source)
         try:
             header = from_json(text)
             rows, columns = (check_integer(key, header[key], 1) for key in ("rows", "columns"))
-            has_mask, has_weights = (check_flag(key, header[key]) for key in ("mask", "weights"))
-            values, mask, weights, end = _offsets(len(text), rows, columns, has_mask, has_weights)
+            has_mask = check_flag("mask", header["mask"])
+            stored = [own for flag, *own in _known(version) if check_flag(flag, header[flag])]
+            values, mask, first, end = _offsets(len(text), rows, columns, has_mask, len(stored))
             if end + _CHECKSUM.size != size:
                 raise ValueError("its shape does not match its length")
             variables = read_variables(header, columns)
@@ -62,13 +88,15 @@ def read(path: PathLike, mmap: bool, runner: _core.Runner) -> tuple[_core.Sample
             raise ValueError(f"its header is corrupt ({error})") from error
         seen = mask if has_mask else None
         samples = _core.Samples.open(runner, source, rows, columns, values, seen, mmap)
-        if has_weights:
-            samples = samples.with_weights(runner, np.fromfile(source, "<u8", rows, offset=weights))
-        return samples, variables
+        arrays = {
+            keyword: np.fromfile(source, dtype, rows, offset=first + 8 * rows * k)
+            for k, (keyword, dtype) in enumerate(stored)
+        }
+        return samples, variables, arrays
 
 
-def _verified_header(source: Path) -> tuple[bytes, int]:
-    """The header and the file's length, once that and the checksum are right."""
+def _verified_header(source: Path) -> tuple[int, bytes, int]:
+    """The version, the header and the file's length, once that and the checksum are right."""
     with source.open("rb") as file:
         start = file.read(_START.size)
         if not _MAGIC.startswith(start[: len(_MAGIC)]):
@@ -87,7 +115,7 @@ def _verified_header(source: Path) -> tuple[bytes, int]:
         if file.read() != _CHECKSUM.pack(checksum):
             raise ValueError("it is corrupt: its checksum is wrong")
         file.seek(_START.size)
-        return file.read(header_size), size
+        return version, file.read(header_size), size
 
 
 def _column_bytes(rows: int) -> int:
@@ -95,9 +123,9 @@ def _column_bytes(rows: int) -> int:
 
 
 def _offsets(
-    header_size: int, rows: int, columns: int, has_mask: bool, has_weights: bool
+    header_size: int, rows: int, columns: int, has_mask: bool, arrays: int
 ) -> tuple[int, int, int, int]:
-    """Where the values, the mask, the weights and the checksum start."""
+    """Where the values, the mask, the arrays and the checksum start."""
     values, matrix = _START.size + header_size, columns * _column_bytes(rows)
-    weights = values + matrix * (1 + has_mask)
-    return values, values + matrix, weights, weights + 8 * rows * has_weights
+    first = values + matrix * (1 + has_mask)
+    return values, values + matrix, first, first + 8 * rows * arrays

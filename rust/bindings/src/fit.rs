@@ -43,10 +43,9 @@ pub fn canonical_fit(
 
 #[pyfunction]
 pub fn fit_on_graph(runner: &Runner, samples: PackedSamples, edges: Edges) -> PyResult<Record> {
-    describe(
-        runner
-            .run(cost::UNBOUNDED, |control| fit::fit_on_graph(&samples, &edges.0, None, control))?,
-    )
+    describe(runner.run(cost::UNBOUNDED, |control| {
+        fit::fit_on_graph(&samples, (&edges.0, &[]), None, control)
+    })?)
 }
 
 #[pyfunction]

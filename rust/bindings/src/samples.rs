@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use isingrs_core::data::{self, BitMatrix, DistinctRows};
+use isingrs_core::data::{self, BitMatrix, DesignEffect, DistinctRows};
+use isingrs_core::dependence::{self, Search};
 use isingrs_core::simd::Block;
 use isingrs_core::{count, require};
 use ndarray::{Array2, ArrayView2, Ix2};
@@ -97,6 +98,14 @@ impl Samples {
         (signed(self.0.ones()), signed(self.0.observed()))
     }
 
+    /// Which rows have a cell.
+    fn occupied_rows(&self) -> Array<bool> {
+        let words = self.0.seen().map(|_| self.0.occupied_rows());
+        let has_cell =
+            |row: usize| words.as_ref().is_none_or(|own| own[row / 64] >> (row % 64) & 1 == 1);
+        vector((0..self.0.rows()).map(has_cell))
+    }
+
     fn constant_columns(&self) -> Vec<usize> {
         (0..self.0.variables()).filter(|&variable| self.0.is_constant(variable)).collect()
     }
@@ -105,13 +114,71 @@ impl Samples {
         self.0.weights().map(|weights| vector(weights.counts().to_vec()))
     }
 
+    #[getter]
+    fn unit(&self) -> f64 {
+        self.0.unit()
+    }
+
+    #[pyo3(signature = (runner, weights, unit = 1.0))]
     fn with_weights(
         &self,
         runner: &Runner,
         weights: Option<PyReadonlyArray1<u64>>,
+        unit: f64,
     ) -> PyResult<Self> {
         let counts = weights.map(|weights| weights.as_array().to_vec());
-        runner.run(cost::reweighting(&self.0), |_| self.0.with_weights(counts)).map(Self)
+        let weighted = runner.run(cost::reweighting(&self.0), |_| self.0.with_weights(counts))?;
+        Ok(Self(weighted.with_unit(unit)))
+    }
+
+    /// The parts of the design effect, if the rows have one.
+    fn effect(&self) -> Option<(f64, Array<f64>, Array<f64, Ix2>)> {
+        let DesignEffect { repeats, weights, correlations } = self.0.effect()?.clone();
+        Some((repeats, Array(weights), Array(correlations)))
+    }
+
+    fn with_effect(
+        &self,
+        parts: Option<(f64, PyReadonlyArray1<f64>, PyReadonlyArray2<f64>)>,
+    ) -> PyResult<Self> {
+        let effect = parts.map(|(repeats, weights, correlations)| DesignEffect {
+            repeats,
+            weights: weights.to_owned_array(),
+            correlations: correlations.to_owned_array(),
+        });
+        self.0.clone().with_effect(effect).map(Self).map_err(to_exception)
+    }
+
+    /// The design effect of each row of variables.
+    fn effects_on(&self, tuples: PyReadonlyArray2<u32>) -> PyResult<Array<f64>> {
+        let effect = |own: Vec<u32>| self.0.check_variables(&own).map(|()| self.0.effect_on(&own));
+        let effects = tuples.as_array().outer_iter().map(|own| effect(own.to_vec())).collect();
+        Result::<Vec<f64>, _>::map(effects, vector).map_err(to_exception)
+    }
+
+    /// The mean design effect of the pairs that vary.
+    fn typical_effect(&self) -> f64 {
+        let varying = (0..self.0.variables() as u32).filter(|&v| !self.0.is_constant(v as usize));
+        self.0.effect().map_or(1.0, |effect| effect.of_typical_pair(&Vec::from_iter(varying)))
+    }
+
+    /// The table with its design effect, and the length of a block if it is in time order.
+    fn assess(
+        &self,
+        runner: &Runner,
+        groups: Option<PyReadonlyArray1<u32>>,
+        search: &str,
+    ) -> PyResult<(Self, Option<usize>)> {
+        let groups = groups.map(|groups| groups.as_array().to_vec());
+        let search = match search {
+            "auto" => Search::Auto,
+            "time" => Search::Time,
+            _ => Search::Nothing,
+        };
+        let found = runner.run(20.0 * cost::gathering(&self.0, 0), |control| {
+            dependence::assess(&self.0, groups.as_deref(), search, control)
+        })?;
+        Ok((Self(found.samples), found.block_length))
     }
 
     fn flipped(&self, variables: Vec<u32>) -> PyResult<Self> {

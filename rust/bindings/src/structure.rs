@@ -1,7 +1,7 @@
 //! Learning graphs.
 
 use isingrs_core::structure::greedy::{self, Ranked, Ranking, Weight};
-use isingrs_core::structure::independence::{self, Exhaustive};
+use isingrs_core::structure::independence::{self, Exhaustive, Level};
 use isingrs_core::structure::nodewise::{self, NodewiseFit, ScreeningLoss};
 use isingrs_core::structure::sparse;
 use isingrs_core::{count, fit};
@@ -67,27 +67,34 @@ pub fn correlated_forest(
 
 /// The search is local, unless it has the `max_seconds` of an exhaustive one. Each candidate gets
 /// its least conditional information, and its separating set padded with -1. The parameters are
-/// fitted here too, from the same draws of missing cells.
+/// fitted here too, from the same draws of missing cells. With a `neighbourhood_alpha`, edges are also
+/// tested given whole neighbourhoods: at that level, or at the cut's information if it has one.
 #[pyfunction]
-#[pyo3(signature = (runner, samples, cut, max_size, *, fit_parameters = false, max_seconds = None, prune = true))]
+#[pyo3(signature = (runner, samples, cut, max_size, *, neighbourhood_alpha = None, fit_parameters = false, max_seconds = None, prune = true))]
+#[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
 pub fn cmit(
     runner: &Runner,
     samples: PackedSamples,
     #[pyo3(from_py_with = read_cut)] cut: count::Cut,
     max_size: usize,
+    neighbourhood_alpha: Option<f64>,
     fit_parameters: bool,
     max_seconds: Option<f64>,
     prune: bool,
 ) -> PyResult<Record> {
     let cost = max_seconds.map_or(cost::local_cmit(&samples), |_| cost::UNBOUNDED);
     let (tests, fit) = runner.run(cost, |control| {
-        let (table, em) = independence::cmit_table(&samples, control)?;
-        let tests = match max_seconds.map(|max_seconds| Exhaustive { max_seconds, prune }) {
+        let (table, mut em) = independence::cmit_table(&samples, control)?;
+        let mut tests = match max_seconds.map(|max_seconds| Exhaustive { max_seconds, prune }) {
             None => independence::cmit_local(&table, cut, max_size, control)?,
             Some(search) => independence::cmit_exhaustive(&table, cut, max_size, search, control)?,
         };
+        if let Some(alpha) = neighbourhood_alpha {
+            let level = (max_size, cut.information.map_or(Level::Alpha(alpha), Level::Nats));
+            independence::try_neighbourhoods((&samples, &mut em), &mut tests, level, control)?;
+        }
         let edges = Vec::from_iter(tests.iter().filter(|t| t.is_edge()).map(|t| t.pair.edge));
-        let fit = fit_parameters.then(|| fit::fit_on_graph(&samples, &edges, em, control));
+        let fit = fit_parameters.then(|| fit::fit_on_graph(&samples, (&edges, &[]), em, control));
         Ok((tests, fit.transpose()?))
     })?;
     let width = tests.iter().map(|test| test.separator.len()).fold(1, usize::max);
@@ -110,9 +117,10 @@ pub fn nodewise_lasso(
     samples: PackedSamples,
     gamma: f64,
     both_ends: bool,
+    min_sum: Option<usize>,
 ) -> PyResult<Record> {
     describe_nodewise(runner.run(cost::UNBOUNDED, |control| {
-        nodewise::nodewise_lasso(&samples, gamma, both_ends, control)
+        nodewise::nodewise_lasso(&samples, gamma, both_ends, min_sum, control)
     })?)
 }
 
@@ -140,17 +148,20 @@ pub fn sparse_ising(
     samples: PackedSamples,
     required: Edges,
     forbidden: Edges,
+    lists_all: bool,
 ) -> PyResult<Record> {
-    let (pairs, converged, fit) = runner.run(cost::UNBOUNDED, |control| {
-        let graph = sparse::sparse_ising(&samples, &required.0, &forbidden.0, control)?;
-        let fit = fit::fit_on_graph(&samples, &graph.edges(), graph.em, control)?;
-        Ok((graph.posteriors, graph.converged, fit))
+    let (graph, fit) = runner.run(cost::UNBOUNDED, |control| {
+        let mut graph =
+            sparse::sparse_ising(&samples, &required.0, &forbidden.0, lists_all, control)?;
+        let (edges, shrinkage) = (graph.edges(), graph.shrinkage());
+        let fit = fit::fit_on_graph(&samples, (&edges, &shrinkage), graph.em.take(), control)?;
+        Ok((graph, fit))
     })?;
     record! {
-        candidates: edge_array(pairs.iter().map(|pair| pair.edge)),
-        is_edge: vector(pairs.iter().map(|pair| pair.is_edge)),
-        probabilities: vector(pairs.iter().map(|pair| pair.probability)),
-        converged,
+        candidates: edge_array(graph.posteriors.iter().map(|pair| pair.edge)),
+        probabilities: vector(graph.posteriors.iter().map(|pair| pair.probability)),
+        mean_couplings: vector(graph.mean_couplings),
+        converged: graph.converged,
         fit: describe(fit)?,
     }
 }

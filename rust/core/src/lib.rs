@@ -8,6 +8,7 @@ pub mod cluster;
 mod control;
 pub mod count;
 pub mod data;
+pub mod dependence;
 mod error;
 pub mod fit;
 pub mod graph;

@@ -102,13 +102,13 @@ def row_chunks(X: Any) -> Iterable[Chunk]:
         return _array_chunks(X)
     if isinstance(X, Iterator):
         return chain.from_iterable(map(row_chunks, X))
-    if _is_a(X, "pandas", "DataFrame"):
+    if is_a(X, "pandas", "DataFrame"):
         return [Chunk(X.shape, X.columns.tolist(), _pandas_groups(X))]
-    if _is_a(X, "polars", "DataFrame"):
+    if is_a(X, "polars", "DataFrame"):
         return [Chunk(X.shape, X.columns, _polars_groups(X, sys.modules["polars"]))]
-    if _is_a(X, "scipy.sparse", "sparray") or _is_a(X, "scipy.sparse", "spmatrix"):
+    if is_a(X, "scipy.sparse", "sparray") or is_a(X, "scipy.sparse", "spmatrix"):
         return [Chunk(X.shape, None, sparse_groups(X))]
-    if _is_a(X, "dask.array", "Array"):
+    if is_a(X, "dask.array", "Array"):
         return _dask_chunks(X)
     import narwhals.stable.v2 as nw
 
@@ -120,7 +120,7 @@ def row_chunks(X: Any) -> Iterable[Chunk]:
     return _array_chunks(X)
 
 
-def _is_a(value: Any, module: str, kind: str) -> bool:
+def is_a(value: Any, module: str, kind: str) -> bool:
     """As ``isinstance``, without importing a library that the user has not."""
     return isinstance(value, getattr(sys.modules.get(module), kind, ()))
 

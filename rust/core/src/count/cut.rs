@@ -14,7 +14,7 @@ use crate::tuning::count::{BYTES_PER_CANDIDATE, MAX_CANDIDATES};
 /// The limits that a pair must exceed, all at once. An absent limit admits every pair.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cut {
-    /// On G = 2 m Î, where m counts the rows in which the pair is seen.
+    /// On G = 2 m Î, where m counts the rows in which the pair is seen, over its design effect.
     pub statistic: Option<f64>,
     /// On Î, in nats.
     pub information: Option<f64>,
@@ -23,28 +23,30 @@ pub struct Cut {
 }
 
 impl Cut {
-    /// The G that a pair seen in so many rows must exceed.
+    /// The G of the counts that a pair must exceed.
     #[inline]
-    pub fn critical(&self, rows: u64) -> f64 {
-        let from_information = self.information.map_or(-1.0, |nats| 2.0 * rows as f64 * nats);
-        from_information.max(self.statistic.unwrap_or(-1.0))
+    pub fn critical(&self, pair: &Candidate) -> f64 {
+        let from_information = self.information.map_or(-1.0, |nats| 2.0 * pair.rows as f64 * nats);
+        from_information.max(self.statistic.map_or(-1.0, |statistic| statistic * pair.scale))
     }
 
-    pub fn screen(&self) -> Screen {
+    pub fn screen(&self, samples: &Samples) -> Screen {
         let squared = self.correlation.map_or(0.0, |r| r * r);
         Screen {
             squared_correlation: squared.max(self.information.unwrap_or(0.0)),
-            chi_square: self.statistic.unwrap_or(0.0) / 2.0,
+            chi_square: self.statistic.unwrap_or(0.0) / (2.0 * samples.unit()),
         }
     }
 
     /// The pair with its statistic, if it passes.
     #[inline]
-    pub fn admit(&self, pair: &Pair, test: &GTest) -> Option<Candidate> {
+    pub fn admit(&self, samples: &Samples, pair: &Pair, test: &GTest) -> Option<Candidate> {
         let (statistic, rows) = (test.statistic(&pair.table.0), pair.table.rows());
-        let passes = statistic > self.critical(rows)
+        let scale = samples.effect_on(&pair.edge) / samples.unit();
+        let candidate = Candidate { edge: pair.edge, statistic, rows, scale };
+        let passes = statistic > self.critical(&candidate)
             && self.correlation.is_none_or(|least| pair.table.correlation().abs() > least);
-        passes.then_some(Candidate { edge: pair.edge, statistic, rows })
+        passes.then_some(candidate)
     }
 }
 
@@ -52,10 +54,12 @@ impl Cut {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub edge: Edge,
-    /// G.
+    /// G of the counts.
     pub statistic: f64,
     /// The weight of the rows where both ends are seen.
     pub rows: u64,
+    /// The counts that make one independent row.
+    pub scale: f64,
 }
 
 impl Candidate {
@@ -70,8 +74,9 @@ impl Candidate {
 pub fn dependent_pairs(samples: &Samples, cut: Cut, control: &Executor) -> Result<Vec<Candidate>> {
     let test = GTest::for_pairs(samples);
     let found = Mutex::new(Vec::new());
-    scan_pairs(samples, cut.screen(), control, |pairs| {
-        let passed: Vec<_> = pairs.iter().filter_map(|pair| cut.admit(pair, &test)).collect();
+    scan_pairs(samples, cut.screen(samples), control, |pairs| {
+        let passed: Vec<_> =
+            pairs.iter().filter_map(|pair| cut.admit(samples, pair, &test)).collect();
         append_candidates(&mut found.lock().unwrap(), &passed)
     })?;
     let mut found = found.into_inner().unwrap();

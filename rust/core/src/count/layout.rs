@@ -32,6 +32,6 @@ pub fn arranged_for_counting<'a>(
     }
     match samples.select_rows(&rows, !repeats, control) {
         Err(Error::Memory(_)) => Ok(Cow::Borrowed(samples)),
-        copy => copy.map(Cow::Owned),
+        copy => Ok(Cow::Owned(copy?.with_unit(samples.unit()))),
     }
 }

@@ -106,6 +106,15 @@ impl BitMatrix {
         *word = *word & !(1 << (row % 64)) | u64::from(bit) << (row % 64);
     }
 
+    /// How many bits are set in each of the 64 rows of a word.
+    pub fn row_sums(&self, word: usize) -> [usize; 64] {
+        let mut sums = [0; 64];
+        (0..self.columns)
+            .flat_map(|v| set_bits(self.words(v)[word]))
+            .for_each(|bit| sums[bit] += 1);
+        sums
+    }
+
     pub fn clear_padding(&mut self) {
         (0..self.columns).for_each(|column| self.clear_column_padding(column));
     }
@@ -156,6 +165,11 @@ pub fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
         }
         total
     })
+}
+
+/// The rows that are set in a column, rising.
+pub fn set_rows(words: &[u64]) -> impl Iterator<Item = usize> {
+    words.iter().enumerate().flat_map(|(k, &word)| set_bits(word).map(move |bit| 64 * k + bit))
 }
 
 /// The positions of the set bits of a word, lowest first.

@@ -1,6 +1,7 @@
 //! Binary tables stored as one run of bits per column.
 
 mod copies;
+mod design_effect;
 mod distinct;
 mod gather;
 mod matrix;
@@ -14,8 +15,9 @@ mod transpose;
 mod weights;
 
 pub use copies::originals;
+pub use design_effect::DesignEffect;
 pub use distinct::DistinctRows;
-pub use matrix::{BitMatrix, count_ones, set_bits};
+pub use matrix::{BitMatrix, count_ones, set_bits, set_rows};
 pub use pack::{Cell, Packer, Packing, gather_bits};
 pub use resample::draw_counts;
 pub use samples::Samples;

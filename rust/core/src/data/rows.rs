@@ -72,10 +72,12 @@ impl Samples {
         require!(rows.iter().all(|&row| row < self.rows()), "a row index is out of range");
         let seen = self.seen().map(|seen| seen.select_rows(rows, control)).transpose()?;
         let selected = Self::new(self.values().select_rows(rows, control)?, seen)?;
-        if !weighted || self.weights().is_none() {
-            return Ok(selected);
+        let mut selected = selected.with_effect_of(self);
+        if weighted && self.weights().is_some() {
+            selected =
+                selected.with_weights(Some(rows.iter().map(|&r| self.weight(r)).collect()))?;
         }
-        selected.with_weights(Some(rows.iter().map(|&row| self.weight(row)).collect()))
+        Ok(selected.with_unit(if weighted { self.unit() } else { 1.0 }))
     }
 }
 

@@ -1,10 +1,13 @@
 use std::sync::Arc;
 
+use super::design_effect::DesignEffect;
 use super::matrix::{BitMatrix, count_ones};
 use super::weights::Weights;
 use crate::prelude::*;
 
-/// A table of spins, with optional gaps and integer row weights. Clones share the bits.
+/// A table of spins, with optional gaps and row weights. Clones share the bits.
+///
+/// Weights are whole counts of a [`unit`](Self::unit), which is one unless they are real numbers.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Samples {
     values: Arc<BitMatrix>,
@@ -13,6 +16,7 @@ pub struct Samples {
     /// In a completed table, the cells that were not drawn.
     given: Option<Arc<BitMatrix>>,
     unit: f64,
+    effect: Option<Arc<DesignEffect>>,
     ones: Vec<u64>,
     observed: Vec<u64>,
 }
@@ -40,13 +44,30 @@ impl Samples {
         require!(len == self.rows(), "there are {len} sample weights for {} rows", self.rows());
         let counts = counts.filter(|counts| counts.iter().any(|&count| count != 1));
         let weights = counts.map(Weights::new).transpose()?.map(Arc::new);
-        Ok(Self::assemble(self.values.clone(), self.seen.clone(), weights))
+        let weighted = Self::assemble(self.values.clone(), self.seen.clone(), weights);
+        Ok(Self { effect: self.effect.clone(), ..weighted })
     }
 
-    /// As draws that complete a table: `given` is set in the cells that the table had, and a count
-    /// of one stands for `unit` of its rows. Copies and selections have neither.
-    pub fn imputed(self, given: Option<Arc<BitMatrix>>, unit: f64) -> Self {
-        Self { given, unit, ..self }
+    /// With a count of one standing for so many rows.
+    pub fn with_unit(self, unit: f64) -> Self {
+        Self { unit, ..self }
+    }
+
+    /// With rows that depend on each other so, or not at all. Copies and selections keep that.
+    pub fn with_effect(self, effect: Option<DesignEffect>) -> Result<Self> {
+        effect.iter().try_for_each(|effect| effect.check(self.variables()))?;
+        Ok(Self { effect: effect.map(Arc::new), ..self })
+    }
+
+    /// With the design effect of another table of the same variables.
+    pub fn with_effect_of(self, other: &Self) -> Self {
+        Self { effect: other.effect.clone(), ..self }
+    }
+
+    /// With only the `given` cells of each variable as targets of its regression: in a completed
+    /// table, those that were not drawn. Copies and selections have no such cells.
+    pub fn with_given(self, given: Option<Arc<BitMatrix>>) -> Self {
+        Self { given, ..self }
     }
 
     /// With the gaps as -1, and no weight on the rows that had no cell.
@@ -57,7 +78,8 @@ impl Samples {
         let occupied = self.occupied_rows();
         let count = |row: usize| self.weight(row) * (occupied[row / 64] >> (row % 64) & 1);
         let counts = Vec::from_iter((0..self.rows()).map(count));
-        Self { seen: None, ..self }.with_weights(Some(counts))
+        let unit = self.unit;
+        Ok(Self { seen: None, ..self }.with_weights(Some(counts))?.with_unit(unit))
     }
 
     /// A copy of the given variables, in that order.
@@ -65,7 +87,8 @@ impl Samples {
         self.check_variables(variables)?;
         let seen = self.seen().map(|seen| seen.select_columns(variables)).transpose()?;
         let values = self.values.select_columns(variables)?;
-        Ok(Self::assemble(Arc::new(values), seen.map(Arc::new), self.weights.clone()))
+        let selected = Self::assemble(Arc::new(values), seen.map(Arc::new), self.weights.clone());
+        selected.with_unit(self.unit).with_effect(self.effect().map(|own| own.select(variables)))
     }
 
     /// The same table with the spins of the given variables negated. Bits that no clone shares
@@ -86,7 +109,9 @@ impl Samples {
     /// Whether both tables are clones of one, which is quick to tell.
     pub fn is_clone_of(&self, other: &Self) -> bool {
         let weights = |samples: &Self| samples.weights.as_ref().map(Arc::as_ptr);
-        Arc::ptr_eq(&self.values, &other.values) && weights(self) == weights(other)
+        Arc::ptr_eq(&self.values, &other.values)
+            && (weights(self), self.unit, &self.effect)
+                == (weights(other), other.unit, &other.effect)
     }
 
     fn assemble(
@@ -94,8 +119,8 @@ impl Samples {
         seen: Option<Arc<BitMatrix>>,
         weights: Option<Arc<Weights>>,
     ) -> Self {
-        let (given, ones, observed) = Default::default();
-        let mut samples = Self { values, seen, weights, given, unit: 1.0, ones, observed };
+        let (given, effect, ones, observed) = Default::default();
+        let mut samples = Self { values, seen, weights, given, unit: 1.0, effect, ones, observed };
         let column_sums = |bits: &BitMatrix| -> Vec<u64> {
             (0..bits.columns()).into_par_iter().map(|v| samples.weigh(bits.words(v))).collect()
         };
@@ -137,7 +162,7 @@ impl Samples {
         self.weights().map_or(self.rows() as u64, Weights::total)
     }
 
-    /// The rows that a count of one stands for, which regressions and fits heed.
+    /// The rows that a count of one stands for.
     pub fn unit(&self) -> f64 {
         self.unit
     }
@@ -145,6 +170,16 @@ impl Samples {
     /// The rows that all counts stand for.
     pub fn size(&self) -> f64 {
         self.total() as f64 * self.unit
+    }
+
+    pub fn effect(&self) -> Option<&DesignEffect> {
+        self.effect.as_deref()
+    }
+
+    /// The design effect of a statistic of these variables: one on independent rows.
+    #[inline]
+    pub fn effect_on(&self, variables: &[u32]) -> f64 {
+        self.effect().map_or(1.0, |effect| effect.of(variables))
     }
 
     /// Set where a cell of a completed table was not drawn.
@@ -184,6 +219,13 @@ impl Samples {
     /// The share of a variable's seen cells that are +1; zero if it has none.
     pub fn share(&self, variable: usize) -> f64 {
         self.ones()[variable] as f64 / self.observed()[variable].max(1) as f64
+    }
+
+    /// In how many cells two random rows differ, of those that both have.
+    pub fn mean_distance(&self) -> f64 {
+        let total = self.total() as f64;
+        let counts = zip(&self.ones, &self.observed).map(|(&ones, &seen)| [ones, seen - ones]);
+        counts.map(|[plus, minus]| 2.0 * (plus as f64 / total) * (minus as f64 / total)).sum()
     }
 
     /// A variable's log odds on its own. A value that never occurs counts as half a row.

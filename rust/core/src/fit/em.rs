@@ -16,6 +16,7 @@ use crate::count::PairTable;
 use crate::data::Samples;
 use crate::graph::Edge;
 use crate::prelude::*;
+use crate::regress::Design;
 use crate::tuning::fit::em as tuning;
 
 pub struct Em {
@@ -79,7 +80,7 @@ impl Em {
 
     fn stack(&self, tables: Vec<Samples>, control: &Control) -> Result<Samples> {
         let unit = self.completed.unit() / tables.len() as f64;
-        Ok(Samples::stack(tables, control)?.imputed(None, unit))
+        Ok(Samples::stack(tables, control)?.with_unit(unit))
     }
 
     /// The share of the information on a pair's odds ratio that lies in the rows that have both.
@@ -114,7 +115,8 @@ impl Em {
         };
         let start = before.iter().copied().chain((0..table.variables()).map(centred)).collect();
         let ridge = self.ridge.value(edges.len(), table.variables());
-        let mut fit = pseudo::refit(table, edges, start, ridge, effort, control)?;
+        let mut fit =
+            pseudo::refit(&Design::new(table), (edges, &[]), start, ridge, effort, control)?;
         let observed = |(&[i, j], curvature): (&Edge, &f64)| {
             let gaps = [[i, j], [j, i]].map(|ends| imputation.gap_share(ends));
             let lost = |own: u32, other: u32| {

@@ -41,12 +41,18 @@ impl Imputation {
         zip(0.., &order).for_each(|(place, &variable)| places[variable as usize] = place);
         let ordered = samples.select_columns(&order)?;
         let distinct = DistinctRows::of(&ordered, control)?;
-        let (occupied, total) = (ordered.occupied_rows(), samples.occupied() as f64);
-        let copies = tuning::copies(total, samples.variables());
-        let scale = (copies as f64).min(tuning::most_rows(samples.rows()) / total);
+        let (occupied, total) =
+            (ordered.occupied_rows(), samples.occupied() as f64 * samples.unit());
+        let least = if samples.unit() == 1.0 { 1 } else { tuning::COPIES_OF_FRACTIONS };
+        let copies = tuning::copies(total, samples.variables()).max(least);
+        let scale = (copies as f64).min(tuning::most_rows(samples.rows()) / total) * samples.unit();
+        // What rounding takes from one pattern goes to the next, which is much like it.
+        let mut owed = 0.5;
         let repeat = |(count, row): (u64, usize)| {
             let count = count * (occupied[row / 64] >> (row % 64) & 1);
-            repeat_n(row, (count as f64 * scale).ceil() as usize)
+            let due = count as f64 * scale + owed;
+            owed = due.fract();
+            repeat_n(row, due as usize)
         };
         let picked =
             Vec::from_iter(zip(distinct.weights(samples), distinct.first_rows).flat_map(repeat));
@@ -57,7 +63,8 @@ impl Imputation {
             fixed.invert(place);
         }
         let seen = fixed.select_columns(&places)?;
-        let rows = Samples::new(drawn.select_columns(&places)?, Some(seen.clone()))?;
+        let rows = Samples::new(drawn.select_columns(&places)?, Some(seen.clone()))?
+            .with_effect_of(samples);
         let (seen, variances) = (Arc::new(seen), vec![0.0; order.len()]);
         Ok(Self { rows, seen, places, order, fixed, drawn, draws: 0, variances, copies })
     }
@@ -70,7 +77,8 @@ impl Imputation {
     /// The rows with the latest draw in their gaps.
     pub fn completed(&self) -> Result<Samples> {
         let table = Samples::new(self.drawn.select_columns(&self.places)?, None)?;
-        Ok(table.imputed(Some(self.seen.clone()), 1.0 / self.copies as f64))
+        let table = table.with_given(Some(self.seen.clone())).with_effect_of(&self.rows);
+        Ok(table.with_unit(1.0 / self.copies as f64))
     }
 
     /// Among the rows that have `target`, the share that lack `other`.

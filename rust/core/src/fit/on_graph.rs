@@ -13,15 +13,16 @@ use crate::regress::Coding;
 use crate::tuning::fit::on_graph as tuning;
 
 /// The maximum of the penalised likelihood, to within a tolerance. Bridges have a closed form. On
-/// the other edges, the maximum of the pseudo-likelihood is often close enough already.
+/// the other edges, the maximum of the pseudo-likelihood is often close enough already. Each edge
+/// may have the `precisions` of a prior on its slope.
 pub fn fit_on_graph(
     samples: &Samples,
-    edges: &[Edge],
+    (edges, precisions): (&[Edge], &[f64]),
     em: Option<Em>,
     control: &Control,
 ) -> Result<Fit> {
     samples.check_variables(edges.as_flattened())?;
-    let (coding, split) = (Coding::new(samples)?, Split::at_bridges(edges));
+    let (coding, split) = (Coding::new(samples)?, Split::at_bridges(edges, precisions));
     let problem = Problem::new(coding, split, (em, Ridge::Auto(None)), control)?;
     let start = problem.pseudo_likelihood(tuning::EFFORT, control)?;
     let goal = joint_goal(&problem, tuning::STANDS);

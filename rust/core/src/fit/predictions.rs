@@ -54,5 +54,5 @@ fn with_gap_columns(samples: &Samples) -> Result<Samples> {
     let both = samples.beside(&Samples::new(gaps, None)?)?;
     let counts = samples.weights().map(|weights| weights.counts().to_vec());
     let table = Samples::new(both.values().clone(), None)?.with_weights(counts)?;
-    Ok(table.imputed(both.seen().cloned().map(Into::into), 1.0))
+    Ok(table.with_given(both.seen().cloned().map(Into::into)).with_unit(samples.unit()))
 }

@@ -57,7 +57,13 @@ impl Problem {
 
     /// On the core.
     pub fn pseudo_likelihood(&self, effort: (f64, usize), control: &Control) -> Result<PseudoFit> {
-        pseudo::fit(&self.table, &self.split.core, self.ridge, effort, control)
+        pseudo::fit(
+            &self.table,
+            (&self.split.core, &self.split.priors),
+            self.ridge,
+            effort,
+            control,
+        )
     }
 
     /// Takes parameters on the core to the maximum of the likelihood, or towards it.
@@ -69,7 +75,8 @@ impl Problem {
         control: &Control,
     ) -> Result<Fit> {
         let (table, core) = ((&self.table, self.coding.signs()), (&self.split.core[..], start));
-        let outcome = likelihood::maximise(table, core, ridge, goal, control)?;
+        let priors = (ridge, &self.split.priors[..]);
+        let outcome = likelihood::maximise(table, core, priors, goal, control)?;
         let fit = self.finish(&outcome.parameters, ridge, control)?;
         let has_core = !self.split.core.is_empty() || goal.proposal.is_none();
         Ok(Fit { likelihood: has_core.then_some(outcome), ..fit })

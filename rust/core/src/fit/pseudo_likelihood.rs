@@ -50,6 +50,9 @@ pub fn pseudo_likelihood(
         if let Some(em) = &problem.em {
             allow_for_gaps(all, fit.model.edges(), em);
         }
+        zip(&mut all.couplings, fit.model.edges())
+            .for_each(|(e, edge)| *e *= samples.effect_on(edge).sqrt());
+        zip(&mut all.fields, 0..).for_each(|(error, v)| *error *= samples.effect_on(&[v]).sqrt());
     }
     Ok(PseudoLikelihood { fit, stop: optimum.stop, errors })
 }

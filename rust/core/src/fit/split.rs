@@ -7,12 +7,13 @@
 use petgraph::algo::bridges;
 use petgraph::graph::UnGraph;
 use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashMap;
 
 use super::canonical::{add_edges, coupling_of};
 use crate::Model;
 use crate::count::PairTable;
 use crate::data::{Samples, originals};
-use crate::fit::pseudo::{BYTES_PER_EDGE, StandardErrors};
+use crate::fit::pseudo::{BYTES_PER_EDGE, SlopePrior, StandardErrors};
 use crate::graph::Edge;
 use crate::prelude::*;
 use crate::regress::towards_independence;
@@ -20,7 +21,11 @@ use crate::regress::towards_independence;
 #[derive(Default)]
 pub struct Split {
     pub core: Vec<Edge>,
+    /// For each edge of the core, or for none.
+    pub priors: Vec<SlopePrior>,
     bridges: Vec<Edge>,
+    /// The prior precision of some bridges' slopes.
+    shrunk: FxHashMap<Edge, f64>,
     /// For all edges, in their order.
     is_bridge: Vec<bool>,
 }
@@ -43,12 +48,21 @@ impl Split {
         Ok(Self::new(edges.iter().filter(varies).map(|&edge| (edge, false))))
     }
 
-    /// The core has the edges that lie on cycles.
-    pub fn at_bridges(edges: &[Edge]) -> Self {
+    /// The core has the edges that lie on cycles. Each edge may have the `precisions` of a prior on
+    /// its slope.
+    pub fn at_bridges(edges: &[Edge], precisions: &[f64]) -> Self {
         let mut is_bridge = vec![false; edges.len()];
         let graph = UnGraph::<(), ()>::from_edges(edges.iter().map(|&[i, j]| (i, j)));
         bridges(&graph).for_each(|bridge| is_bridge[bridge.id().index()] = true);
-        Self::new(zip(edges.iter().copied(), is_bridge))
+        let mut split = Self::new(zip(edges.iter().copied(), is_bridge));
+        for ((&edge, &precision), &is_bridge) in zip(zip(edges, precisions), &split.is_bridge) {
+            if !is_bridge {
+                split.priors.push(SlopePrior { precision, mean: 0.0 });
+            } else if precision > 0.0 {
+                split.shrunk.insert(edge, precision);
+            }
+        }
+        split
     }
 
     /// The core has all pairs of distinct columns, and each copy has a bridge to its original.
@@ -63,11 +77,13 @@ impl Split {
         let distinct = varying.iter().filter(|[v, original]| v == original).count();
         let purpose = format!("the complete graph on {distinct} variables");
         memory::ensure_fits(BYTES_PER_EDGE * (distinct as f64).powi(2) / 2.0, &purpose)?;
-        let firsts = varying.iter().enumerate().filter(|(_, [i, original])| i == original);
-        Ok(Self::new(firsts.flat_map(|(position, &[i, _])| {
-            let later = varying[position + 1..].iter().filter(move |[j, of]| of == j || *of == i);
-            later.map(move |&[j, original]| ([i as u32, j as u32], original == i))
-        })))
+        let pairs = varying.iter().enumerate().flat_map(|(position, &[i, of_i])| {
+            varying[position + 1..].iter().filter_map(move |&[j, of_j]| {
+                let is_bridge = of_i == j || of_j == i;
+                (is_bridge || [of_i, of_j] == [i, j]).then_some(([i as u32, j as u32], is_bridge))
+            })
+        });
+        Ok(Self::new(pairs))
     }
 
     pub fn edges(&self) -> Vec<Edge> {
@@ -81,7 +97,10 @@ impl Split {
         (couplings, mut fields): (Vec<f64>, Vec<f64>),
         control: &Control,
     ) -> Result<Model> {
-        let coupling = |edge| coupling_of(cells(samples, edge));
+        let coupling = |edge| {
+            let (cells, precision) = (cells(samples, edge), self.shrunk.get(&edge).unwrap_or(&0.0));
+            coupling_of(cells) / (1.0 + precision * cells.map(f64::recip).iter().sum::<f64>())
+        };
         let added = add_edges(samples, &self.bridges, coupling, 0.0, &mut fields, control)?;
         Model::new(self.edges(), self.merge(&couplings, &added), fields)
     }

@@ -44,7 +44,7 @@ impl Design {
         require!(are_valid, "weights must be finite, not negative, and not all zero");
         let counts = weights.iter().map(|weight| (weight / unit).round() as u64).collect();
         let given = samples.given().cloned().map(Into::into);
-        let weighted = samples.with_weights(Some(counts))?.imputed(given, unit);
+        let weighted = samples.with_weights(Some(counts))?.with_given(given).with_unit(unit);
         Ok(Self { covariates, ..Self::new(&weighted) })
     }
 

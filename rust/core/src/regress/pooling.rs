@@ -33,6 +33,12 @@ impl Pooling {
         (total + 2.0 * self.covariance) / (total * total)
     }
 
+    /// That of the blend with the [`weights`](Self::weights).
+    pub fn least_variance(&self) -> f64 {
+        let [a, b] = self.weights();
+        (a * self.information[0].sqrt() + b * self.information[1].sqrt()).powi(-2)
+    }
+
     /// The weights of the ends' z-scores in their most powerful blend, which has variance one.
     pub fn weights(&self) -> [f64; 2] {
         // Generalised least squares, pulled a little towards equal shares: the covariance is rough.

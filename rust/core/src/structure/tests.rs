@@ -32,7 +32,7 @@ fn planted(seed: u64) -> (Model, Samples) {
 fn sparse_ising_finds_the_graph_and_joins_a_copy_to_its_original_alone() {
     let (truth, samples) = planted(0);
     let samples = samples.select_columns(&Vec::from_iter((0..31).chain([4]))).unwrap();
-    let edges = sparse_ising(&samples, &[], &[], &Executor::default()).unwrap().edges();
+    let edges = sparse_ising(&samples, &[], &[], true, &Executor::default()).unwrap().edges();
     assert_eq!(edges, sorted([truth.edges(), &[[4, 31]]].concat()));
 }
 
@@ -43,7 +43,7 @@ fn every_regression_comes_close_to_the_true_couplings() {
     let mut fits = Vec::from(
         losses.map(|loss| interaction_screening(&samples, loss, 0.2, 0.0, control).unwrap().model),
     );
-    fits.push(nodewise_lasso(&samples, 0.25, true, control).unwrap().model);
+    fits.push(nodewise_lasso(&samples, 0.25, true, None, control).unwrap().model);
     fits.push(pseudo_likelihood(&samples, None, Some(1.0), control).unwrap().fit.model);
     let coupling =
         |model: &Model, i, j| model.graph().find_edge(i, j).map_or(0.0, |k| model.couplings()[k]);

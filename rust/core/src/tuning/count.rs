@@ -31,6 +31,7 @@ pub const TESTS_PER_PANEL: f64 = 0.5;
 // Work for one thread at a time: enough to hide a lock or a hand-over, little enough to share out.
 
 pub const EDGES_PER_JOB: usize = 16;
+pub const COLUMNS_PER_JOB: usize = 256;
 pub const TILES_PER_JOB: usize = 8;
 pub const PAIRS_PER_VISIT: usize = 4096;
 pub const PREFIXES_PER_ROUND: usize = 1024;
@@ -86,6 +87,17 @@ pub fn cmit_popcounts(variables: usize) -> f64 {
 /// Equal columns are copies unless any two would be equal by chance this often: the level of the
 /// learners' own tests.
 pub const CHANCE_OF_FALSE_COPY: f64 = 0.01;
+
+/// In how many rows a near-copy may differ, from the rows and those with the rarer value. Up to
+/// there, no test could tell which of the two a third variable depends on.
+pub fn near_copy_cells([rows, rarer]: [f64; 2]) -> f64 {
+    (rows / 100.0).min(rarer / 20.0).min(25.0)
+}
+
+/// Every other column must differ in so many times those rows.
+pub const NEAR_COPY_MARGIN: f64 = 3.0;
+/// More columns that are so alike are a frozen system, and comparing them all would take long.
+pub const MOST_NEAR_COPIES: usize = 32;
 
 /// A variable that is nearly all drawn, from what few rows say, is only a noisy copy of its
 /// neighbours. It would separate their pairs for want of power, so it joins no set.

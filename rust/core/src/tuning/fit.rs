@@ -267,6 +267,9 @@ pub mod imputation {
         (least_rows / rows).ceil().min(16.0) as usize
     }
 
+    /// Real weights are rounded to one over so many rows, which adds 2% to a variance.
+    pub const COPIES_OF_FRACTIONS: usize = 4;
+
     /// Every unit of weight is a chain. Weights that add up to more are scaled down.
     pub fn most_rows(stored: usize) -> f64 {
         (4 * stored).max(1 << 20) as f64

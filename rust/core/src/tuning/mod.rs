@@ -5,6 +5,7 @@
 //! estimator. Constants that follow from a data layout or from mathematics stay beside their code.
 
 pub mod count;
+pub mod dependence;
 pub mod fit;
 pub mod model;
 pub mod pseudo;

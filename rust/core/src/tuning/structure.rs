@@ -14,6 +14,10 @@ pub mod sparse {
     pub const LEAST_Z: f64 = 2.4;
     /// A pair whose z falls below this is no longer tested, until a scan nominates it again.
     pub const FORGOTTEN: f64 = 1.5;
+    /// Up to so many variables, every pair gets a probability.
+    pub const FEW_VARIABLES: usize = 200;
+    /// Below this z, a likelihood ratio is too small to tell the standard error.
+    pub const LEAST_RATIO_Z: f64 = 1.0;
     /// Rounds of scanning and learning the prior. Most tables settle in five.
     pub const MAX_EPOCHS: usize = 12;
     /// A pair that has been added this often is not added again, so the search ends.
@@ -33,6 +37,14 @@ pub mod sparse {
     /// its moves is left.
     pub const ROUGH_EPOCHS: usize = 2;
     pub const ROUGH_CLIMB: f64 = 0.3;
+
+    /// Among dozens of neighbours, a weak edge changes no other test. So in a dense graph, the last
+    /// few moves below this z are left to the final probabilities.
+    pub const WEAK_MOVE: f64 = 3.5;
+
+    pub fn negligible_moves(edges: usize, variables: usize) -> usize {
+        if edges > 12 * variables { edges / 40 } else { 0 }
+    }
 
     /// Each test assumes that nothing else changes, so a variable takes part in only a few moves.
     pub fn moves_per_round(degree: usize) -> usize {
@@ -72,6 +84,28 @@ pub mod sparse {
     /// The least share of a pair's information that counts as observed, which keeps its slope finite.
     pub const LEAST_OBSERVED: f64 = 1e-3;
 
+    /// A scan divides by a partner's whole variance, and its test only by the share that the
+    /// target's neighbours leave open. That is about as small as the share they leave of the target.
+    pub fn least_tolerance(explained: f64) -> f64 {
+        (1.5 * (1.0 - explained)).min(1.0)
+    }
+
+    /// Where both ends of a pair are all but determined, as on a cold lattice, a test rests on a few
+    /// coincidences and on which variables stand in for missing neighbours. The product of their
+    /// explained shares to this power measures that: 0.7 at 96% each, and under 0.02 at 60%.
+    pub const COLLINEARITY_POWER: i32 = 4;
+
+    /// The tail of such tests is as heavy as that of a wider normal law.
+    pub fn null_variance(collinearity: f64) -> f64 {
+        1.0 + 0.75 * collinearity
+    }
+
+    /// And an edge's log odds are so many times too high, since they take the rest of the graph as
+    /// given. Both are calibrated on cold lattices, spin glasses and regular graphs.
+    pub fn overconfidence(collinearity: f64) -> f64 {
+        1.0 + 4.0 * collinearity
+    }
+
     /// The new partners that one scan may nominate for a variable, on top of its degree.
     pub const NOMINATIONS: usize = 16;
     /// Residuals are rounded to so many bit planes: four keep 99% of a normal variable's variance.
@@ -84,6 +118,8 @@ pub mod sparse {
     pub const LLOYD_ROUNDS: usize = 3;
     /// The columns that stay in the second-level cache while several panels pass over them.
     pub const SCAN_BAND: usize = 384;
+    /// Fewer pairs are weighed sooner than they are handed to another thread.
+    pub const PAIRS_PER_TASK: usize = 256;
     /// Fewer variables are tested sooner than they are sent to a cluster.
     pub const LEAST_TASK: usize = 256;
 }
@@ -100,13 +136,32 @@ pub mod prior {
     /// like noise.
     pub const LARGEST_SLOPE: f64 = 16.0;
     pub const LEAST_SIGNAL: f64 = 2.0;
+    /// Where all pairs of a class are tested, their number shows edges down to this share of their
+    /// median error.
+    pub const LEAST_COMPLETE: f64 = 0.4;
     /// The edges expected before any are seen: Jeffreys's half.
     pub const INITIAL_EDGES: f64 = 0.5;
     /// A pair that is seen stands for at most this many edges like it that fell short of the floor.
     /// More would let a few tests of noise vouch for a mass of weak edges.
     pub const MOST_UNSEEN: f64 = 3.0;
     /// Stopping this early keeps the mixture smooth.
-    pub const EM_ITERATIONS: usize = 25;
+    pub const EM_ITERATIONS: usize = 30;
+    pub const REFINING_ITERATIONS: usize = 8;
+    /// Tests whose z and log error agree to within this are learned from as one.
+    pub const GROUP_WIDTH: f64 = 0.15;
+    /// The log-normal law of the sizes counts as so many edges. Its variance has this sum of squares
+    /// from two more: a factor of 1.6 either way.
+    pub const SMOOTH_EDGES: f64 = 20.0;
+    pub const LOG_SQUARES: f64 = 0.5;
+    /// The pairs that each class is taken to have beside its own, and that are no edges.
+    pub const INITIAL_NON_EDGES: f64 = 2.0;
+    /// No data can tell a very weak edge from none, so a prior could call every pair of a real table
+    /// an edge. These are the most odds that it may give a pair with z = 0.
+    pub const MOST_ODDS_AT_ZERO: f64 = 0.25;
+    /// A complete class has weak edges if more of its z pass one of these than chance would bring,
+    /// and so many times as many. A null that is slightly too wide does not get there.
+    pub const WEAK_BORDERS: [f64; 3] = [1.0, 1.5, 2.0];
+    pub const LEAST_EXCESS: f64 = 1.3;
     /// A normal density this far out is 4e-5 of its peak.
     pub const NEGLIGIBLE_Z: f64 = 4.5;
     /// The end of the noise is the z that so many pairs exceed by chance.
@@ -115,6 +170,48 @@ pub mod prior {
     /// change its factor by at most so much. Both keep one hub from vouching for itself.
     pub const SMOOTH_LAW_WEIGHT: f64 = 20.0;
     pub const MOST_CHANGE: f64 = 3.0;
+
+    // Classes of pairs.
+
+    /// A class has odds of its own past this deviance: z = 5. Selection alone takes a few edges from
+    /// those with common neighbours, and a prior that followed it would take more.
+    pub const CLASS_DEVIANCE: f64 = 25.0;
+    /// All pairs of a class are tested if they are so few, or so few for each of its edges.
+    pub const FEW_PAIRS: f64 = 1000.0;
+    pub const PAIRS_PER_EDGE: f64 = 10.0;
+    /// Paths of three edges are counted up to so many for each variable: a degree of about eight.
+    pub const PATHS_PER_NODE: usize = 300;
+    /// Each task needs a counter for every variable, so it takes many.
+    pub const NODES_PER_TASK: usize = 1024;
+}
+
+/// The posterior means of `SparseIsing`.
+pub mod posterior {
+    /// An edge with a larger z would have been selected whatever its noise.
+    pub const BEYOND_SELECTION: f64 = 6.0;
+    /// A steeper slope rests on a nearly empty cell. Its likelihood is far from normal, and the
+    /// common ridge holds it.
+    pub const STEEP: f64 = 2.5;
+    /// Shrinkage leaves an edge at least this share of its estimate.
+    pub const LEAST_KEPT: f64 = 0.25;
+    /// A prior that is so many times as precise as the data, or less precise, settles the matter.
+    pub const MOST_RATIO: f64 = 1e4;
+    /// In squared standard errors for each variable: omitted pairs with less move no other mean.
+    pub const LEAST_OMITTED: f64 = 0.3;
+    /// Nor does one whose mean is under so many standard errors.
+    pub const LEAST_SIGNAL: f64 = 0.05;
+
+    /// The least prior precision of J, as in the tests.
+    pub const RIDGE: f64 = 1.0;
+    /// Of each fit: a tolerance in standard errors, and the most steps.
+    pub const EFFORT: (f64, usize) = (0.05, 6);
+    /// The share of the way that a mean goes in one round. All of it can oscillate.
+    pub const STEP: f64 = 0.7;
+
+    /// The first undoes what was counted twice. On a large table, more would outlast the search.
+    pub fn rounds(rows: usize, pairs: usize) -> usize {
+        (1e7 / (rows as f64 * pairs as f64)).clamp(1.0, 4.0) as usize
+    }
 }
 
 /// The path of `NodewiseLasso`.

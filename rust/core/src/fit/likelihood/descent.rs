@@ -61,7 +61,7 @@ impl<'a> Descent<'a> {
         self.sweeps += tuning::SWEEP_COST * (sweeps * self.islands()) as f64;
         let floor = tuning::CHAIN_FLOOR * target.rows / self.chains.count() as f64;
         let noise =
-            target.curvatures.iter().map(|own| (own - target.ridge).max(0.0) / (own + floor));
+            zip(0.., &target.curvatures).map(|(f, own)| (own - target.ridge_of(f)) / (own + floor));
         let shares =
             [tuning::share_of_couplings(noise.sum::<f64>() / self.chains.count() as f64), 1.0];
         let first_averaged = sweeps / tuning::TRANSIENT;

@@ -23,7 +23,7 @@ struct Lone {
 pub fn best(target: &TargetMoments, control: &Control) -> Result<Measured> {
     let (edges, means) = (&target.edges, target.means());
     let sides = |edge: usize| edges[edge].map(|v| [1.0 - means[v as usize], means[v as usize]]);
-    let fit = |edge| control.check().map(|()| fit_alone(target, target.moments[edge], sides(edge)));
+    let fit = |edge| control.check().map(|()| fit_alone(target, edge, sides(edge)));
     let all = (0..edges.len()).into_par_iter().with_min_len(GRAIN).map(fit);
     let lone: Vec<Lone> = all.collect::<Result<_>>()?;
     let mut order = Vec::from_iter(0..edges.len());
@@ -49,8 +49,8 @@ pub fn best(target: &TargetMoments, control: &Control) -> Result<Measured> {
 }
 
 /// Newton's method on the slope, from that of the table.
-fn fit_alone(target: &TargetMoments, wanted: f64, [first, second]: [[f64; 2]; 2]) -> Lone {
-    let TargetMoments { rows, ridge, .. } = *target;
+fn fit_alone(target: &TargetMoments, edge: usize, [first, second]: [[f64; 2]; 2]) -> Lone {
+    let (rows, ridge, wanted) = (target.rows, target.ridge_of(edge), target.moments[edge]);
     let cells = |both: f64| {
         [first[0] - second[1] + both, second[1] - both, first[1] - both, both]
             .map(|p| p.max(1e-300))

@@ -30,6 +30,7 @@ mod target;
 use self::target::TargetMoments;
 pub use self::target::{Mismatch, Tolerance};
 use crate::data::Samples;
+use crate::fit::pseudo::SlopePrior;
 use crate::graph::{Adjacency, Edge};
 use crate::model::exact::Plan;
 use crate::model::infer::beliefs_from_above;
@@ -91,18 +92,19 @@ impl Measured {
     }
 }
 
-/// `signs` tell which variables the table has turned, and `ridge` is the prior precision of J.
+/// `signs` tell which variables the table has turned, and `priors` are the precision of every J and
+/// narrower ones about zero for single slopes.
 /// Variables without an edge get their own log odds.
 pub fn maximise(
     (samples, signs): (&Samples, &[f64]),
     (edges, proposal): (&[Edge], &[f64]),
-    ridge: f64,
+    priors: (f64, &[SlopePrior]),
     goal: Goal,
     control: &Control,
 ) -> Result<Outcome> {
     let graph = Adjacency::new(samples.variables(), edges)?;
     let linked = Vec::from_iter((0..graph.nodes() as u32).filter(|&v| graph.degree(v as _) > 0));
-    let target = TargetMoments::new((samples, signs), &linked, edges, ridge, control)?;
+    let target = TargetMoments::new((samples, signs), &linked, edges, priors, control)?;
     let (slopes, intercepts) = proposal.split_at(edges.len());
     let start = slopes.iter().copied().chain(linked.iter().map(|&v| intercepts[v as usize]));
     let mut outcome = maximise_on(&target, start.collect(), goal, control)?;

@@ -5,7 +5,7 @@ use super::{Measured, Method, Outcome};
 use crate::Model;
 use crate::count::PairTable;
 use crate::data::Samples;
-use crate::fit::pseudo::spin_parameters;
+use crate::fit::pseudo::{SlopePrior, spin_parameters};
 use crate::graph::Edge;
 use crate::model::exact::Marginals;
 use crate::prelude::*;
@@ -37,7 +37,7 @@ pub struct TargetMoments<'a> {
     pub moments: Vec<f64>,
     pub rows: f64,
     /// The penalty on each slope is half its square times this.
-    pub ridge: f64,
+    ridges: Vec<f64>,
     /// The loss's second derivative in each centred coefficient, at the optimum.
     pub curvatures: Vec<f64>,
 }
@@ -48,7 +48,7 @@ impl<'a> TargetMoments<'a> {
         (samples, signs): (&'a Samples, &[f64]),
         columns: &'a [u32],
         edges: &[Edge],
-        ridge: f64,
+        (ridge, priors): (f64, &[SlopePrior]),
         control: &Control,
     ) -> Result<Self> {
         let both = |&edge: &Edge| {
@@ -61,6 +61,8 @@ impl<'a> TargetMoments<'a> {
         let mean = |&v: &u32| 1.0 / (1.0 + (-samples.log_odds(v as usize)).exp());
         moments.extend(columns.iter().map(mean));
         let place = |end: u32| columns.partition_point(|&column| column < end) as u32;
+        // A slope is 4 J.
+        let own_ridge = |k: usize| priors.get(k).map_or(0.0, |own| own.precision).max(ridge / 16.0);
         let mut target = Self {
             samples,
             columns,
@@ -68,8 +70,7 @@ impl<'a> TargetMoments<'a> {
             edges: edges.iter().map(|edge| edge.map(place)).collect(),
             moments,
             rows: samples.size(),
-            // A slope is 4 J.
-            ridge: ridge / 16.0,
+            ridges: (0..edges.len()).map(own_ridge).collect(),
             curvatures: Vec::new(),
         };
         target.curvatures = (0..target.moments.len()).map(|f| target.curvature(f)).collect();
@@ -162,7 +163,7 @@ impl<'a> TargetMoments<'a> {
     }
 
     pub fn ridge_of(&self, feature: usize) -> f64 {
-        if feature < self.edges.len() { self.ridge } else { 0.0 }
+        self.ridges.get(feature).copied().unwrap_or(0.0)
     }
 
     /// The gradient of the loss, from a model's moments. It is taken in the coefficients of centred

@@ -31,6 +31,16 @@ impl Ridge {
     }
 }
 
+/// A normal prior on one slope of the log odds. It holds where it is narrower than the ridge.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SlopePrior {
+    pub precision: f64,
+    pub mean: f64,
+}
+
+/// Edges, with a prior for each or for none.
+pub type Terms<'a> = (&'a [Edge], &'a [SlopePrior]);
+
 #[derive(Debug, Clone)]
 pub struct PseudoFit {
     /// Of the log odds: one for each edge, and one for each variable.
@@ -46,6 +56,16 @@ impl PseudoFit {
     /// The slopes and then the intercepts.
     pub fn parameters(&self) -> Vec<f64> {
         [&self.slopes[..], &self.intercepts].concat()
+    }
+
+    /// The same as a start for [`refit`].
+    pub fn centred(&self, edges: &[Edge], samples: &Samples) -> Vec<f64> {
+        let (mut position, k) = (self.parameters(), edges.len());
+        for (&[i, j], slope) in zip(edges, &self.slopes) {
+            position[k + i as usize] += slope * samples.share(j as usize);
+            position[k + j as usize] += slope * samples.share(i as usize);
+        }
+        position
     }
 
     /// One step of MacKay's iteration, where these `shares` of the curvatures are evidence.
@@ -82,13 +102,13 @@ pub(super) fn on_slopes(ridge: f64) -> f64 {
 /// On a complete table.
 pub fn fit(
     samples: &Samples,
-    edges: &[Edge],
+    terms: Terms,
     ridge: Ridge,
     (tolerance, max_steps): Effort,
     control: &Control,
 ) -> Result<PseudoFit> {
-    let (design, k) = (Design::new(samples), edges.len());
-    let mut objective = Objective::new(&design, edges, control)?;
+    let (design, k) = (Design::new(samples), terms.0.len());
+    let mut objective = Objective::new(&design, terms, control)?;
     let mut point = Point::new([&vec![0.0; k], &objective.anchors[..]].concat());
     let rough = (ROUGH_TOLERANCE, max_steps / ROUGH_SHARE);
     let rounds = if let Ridge::Auto(_) = ridge { MAX_RIDGES } else { 0 };
@@ -109,14 +129,14 @@ pub fn fit(
 /// From a `start` near the optimum: the slopes, and each variable's log odds where its neighbours
 /// are at their means.
 pub fn refit(
-    samples: &Samples,
-    edges: &[Edge],
+    design: &Design,
+    terms: Terms,
     start: Vec<f64>,
     ridge: f64,
     effort: Effort,
     control: &Control,
 ) -> Result<PseudoFit> {
-    Objective::new(&Design::new(samples), edges, control)?.finish(Point::new(start), ridge, effort)
+    Objective::new(design, terms, control)?.finish(Point::new(start), ridge, effort)
 }
 
 /// The number of well-determined couplings over their sum of squares; and how many standard
@@ -138,6 +158,7 @@ fn reestimate(ridge: f64, slopes: &[f64], diagonal: &[f64]) -> (f64, f64) {
 struct Objective<'a> {
     design: &'a Design,
     graph: Adjacency,
+    priors: &'a [SlopePrior],
     regressions: Vec<Regression>,
     /// For each variable in turn, the means of its neighbours.
     centres: Vec<f64>,
@@ -148,7 +169,7 @@ struct Objective<'a> {
 }
 
 impl<'a> Objective<'a> {
-    fn new(design: &'a Design, edges: &[Edge], control: &'a Control) -> Result<Self> {
+    fn new(design: &'a Design, (edges, priors): Terms<'a>, control: &'a Control) -> Result<Self> {
         let (samples, n) = (design.samples(), design.samples().variables());
         memory::ensure_fits((edges.len() + n) as f64 * BYTES_PER_EDGE, "fitting this graph")?;
         control.begin("fitting parameters", 0);
@@ -158,7 +179,7 @@ impl<'a> Objective<'a> {
         let centres =
             (0..n).flat_map(|v| graph.neighbours(v)).map(|&v| samples.share(v as usize)).collect();
         let anchors = (0..n).map(|v| samples.log_odds(v)).collect();
-        Ok(Self { design, graph, regressions, centres, anchors, steps: 0, control })
+        Ok(Self { design, graph, priors, regressions, centres, anchors, steps: 0, control })
     }
 
     fn finish(mut self, mut point: Point, ridge: f64, effort: Effort) -> Result<PseudoFit> {
@@ -235,8 +256,11 @@ impl<'a> Objective<'a> {
         let k = position.len() - regressions.len();
         (*value, *rounding) = (0.0, DOUBLE_ROUNDING);
         for edge in 0..k {
-            *value += ridge * position[edge] * position[edge] / 2.0;
-            (gradient[edge], diagonal[edge]) = (ridge * position[edge], ridge);
+            let own = self.priors.get(edge).filter(|own| 2.0 * own.precision > ridge);
+            let (precision, mean) = own.map_or((ridge, 0.0), |own| (2.0 * own.precision, own.mean));
+            let offset = position[edge] - mean;
+            *value += precision * offset * offset / 2.0;
+            (gradient[edge], diagonal[edge]) = (precision * offset, precision);
         }
         for (node, (regression, anchor)) in zip(regressions, &self.anchors).enumerate() {
             let found = &regression.derivatives;

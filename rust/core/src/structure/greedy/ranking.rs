@@ -45,14 +45,14 @@ impl Ranking<'_> {
     ) -> Result<()> {
         let test = GTest::for_pairs(self.samples);
         let rank = |pair: &Pair| {
-            let candidate = self.cut.admit(pair, &test)?;
+            let candidate = self.cut.admit(self.samples, pair, &test)?;
             let weight = match self.weight {
                 Weight::Information => candidate.information(),
                 Weight::Correlation => pair.table.correlation(),
             };
             Some(Ranked { weight: Reverse(weight.abs().to_bits()), edge: pair.edge })
         };
-        scan_pairs(self.samples, self.cut.screen(), control, |pairs| {
+        scan_pairs(self.samples, self.cut.screen(self.samples), control, |pairs| {
             visit(&mut pairs.iter().filter_map(rank).collect())
         })
     }

@@ -18,8 +18,9 @@ pub fn cmit_table(samples: &Samples, control: &Executor) -> Result<(Samples, Opt
     let Some(em) = imputation_model(samples, control)? else {
         return Ok((samples.clone().unmasked()?, None));
     };
-    // The tests count rows, so each gets one draw.
-    let rows = Vec::from_iter((0..em.completed.rows()).step_by(em.imputation.copies));
+    // The tests count rows, so each gets one draw. Real weights are in the number of its copies.
+    let step = if samples.unit() == 1.0 { em.imputation.copies } else { 1 };
+    let rows = Vec::from_iter((0..em.completed.rows()).step_by(step));
     let [seen, drawn] =
         [em.imputation.rows(), &em.completed].map(|own| own.select_rows(&rows, false, control));
     // Draws that are all but certain, as those of a hub, count as seen.
@@ -30,13 +31,16 @@ pub fn cmit_table(samples: &Samples, control: &Executor) -> Result<(Samples, Opt
     }));
     let mut sets = drawn?.values().clone();
     for v in (0..n as usize).filter(|&v| for_pairs[v] < n) {
-        if is_too_scarce(samples.observed()[v] as f64, em.completed.size()) {
+        if is_too_scarce(samples.observed()[v] as f64 * samples.unit(), em.completed.size()) {
             sets.words_mut(v).fill(0);
         }
     }
     let columns = Vec::from_iter(for_pairs.into_iter().chain(n..2 * n));
     let table = seen?.beside(&Samples::new(sets, None)?)?.select_columns(&columns)?;
-    Ok((table, Some(em)))
+    let twice = Vec::from_iter((0..n).chain(0..n));
+    let effect = samples.effect().map(|effect| effect.select(&twice));
+    let unit = step as f64 / em.imputation.copies as f64;
+    Ok((table.with_unit(unit).with_effect(effect)?, Some(em)))
 }
 
 /// The part of such a table that holds the pairs.
@@ -73,8 +77,9 @@ pub fn cmit_local(
     }
     let test = GTest::new(samples);
     verdicts.extend(copies.into_iter().filter_map(|copy| {
-        let edge = [original[copy as usize], copy];
-        cut.admit(&Pair { edge, table: PairTable::of(samples, edge) }, &test).map(Verdict::new)
+        let edge = [copy.min(original[copy as usize]), copy.max(original[copy as usize])];
+        cut.admit(samples, &Pair { edge, table: PairTable::of(samples, edge) }, &test)
+            .map(Verdict::new)
     }));
     verdicts.sort_by_key(|verdict| verdict.pair.edge);
     Ok(verdicts)

@@ -81,7 +81,7 @@ impl SetEnumeration<'_> {
     /// The least G between one end and a set that separates the pair, less a margin for rounding.
     fn needed(&self, verdict: &Verdict) -> f64 {
         let margin = 1e-12 * self.samples.total() as f64 + 1e-6;
-        verdict.pair.statistic - self.cut.critical(verdict.pair.rows) - margin
+        verdict.pair.statistic - self.cut.critical(&verdict.pair) - margin
     }
 
     fn try_all_sets(&self, edges: &mut [&mut Verdict], size: usize) -> Result<()> {

@@ -27,7 +27,7 @@ impl Verdict {
     /// Records the G given one set, and returns whether that separates the pair.
     pub(super) fn record(&mut self, given: &[u32], statistic: f64, cut: Cut) -> bool {
         self.weakest = self.weakest.min(statistic);
-        if statistic <= cut.critical(self.pair.rows) {
+        if statistic <= cut.critical(&self.pair) {
             self.separator = given.into();
             self.separator.sort_unstable();
         }

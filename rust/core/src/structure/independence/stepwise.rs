@@ -18,7 +18,7 @@ pub(super) fn select_stepwise(
     size: usize,
     control: &Control,
 ) -> Result<()> {
-    let (pair, critical) = (verdict.pair, test.cut.critical(verdict.pair.rows));
+    let (pair, critical) = (verdict.pair, test.cut.critical(&verdict.pair));
     let variables = || pool.iter().map(|neighbour| neighbour.0);
     let singles = test.with_each(&pair, &[], variables(), control)?;
     let mut singles = Vec::from_iter(zip(pool, singles).map(rank));

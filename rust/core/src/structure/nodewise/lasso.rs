@@ -6,7 +6,7 @@
 //! A path is solved in strides, and then bisected wherever that bound is below the best. Last, the
 //! levels that could be the best are solved exactly.
 
-use super::regressions::{Nodewise, NodewiseFit};
+use super::regressions::{Exclusions, Nodewise, NodewiseFit};
 use crate::cluster::Executor;
 use crate::data::Samples;
 use crate::prelude::*;
@@ -23,15 +23,19 @@ const LEAST_GAIN: f64 = 1e-5;
 const MOST_EXPLAINED: f64 = 0.999;
 
 /// `gamma` weighs the part of the criterion that grows with the number of variables.
-/// An edge needs one of its ends to select it, or `both`.
+/// An edge needs one of its ends to select it, or `both`. Rows may have been selected for having
+/// `min_sum` values of +1.
 pub fn nodewise_lasso(
     samples: &Samples,
     gamma: f64,
     both: bool,
+    min_sum: Option<usize>,
     control: &Executor,
 ) -> Result<NodewiseFit> {
     let deviation = |share: f64| (share * (1.0 - share)).sqrt();
-    let mut fit = Nodewise::fit(samples, deviation, control, |evaluator, regression, scales| {
+    // glmnet refuses a class of one row.
+    let columns = (deviation, Exclusions { most_rare: 1, min_sum });
+    let mut fit = Nodewise::fit(samples, columns, control, |evaluator, regression, scales| {
         select(evaluator, regression, scales, gamma)
     })?;
     let (edges, couplings) = fit.average(|ends, _| !both || ends == 2);

@@ -1,7 +1,7 @@
 //! Interaction screening: RISE, logRISE and RPLE, as in Lokhov, Vuffray, Misra and Chertkov,
 //! "Optimal structure and parameter learning of Ising models" (2018).
 
-use super::regressions::{Nodewise, NodewiseFit};
+use super::regressions::{Exclusions, Nodewise, NodewiseFit};
 use crate::cluster::Executor;
 use crate::data::Samples;
 use crate::prelude::*;
@@ -45,7 +45,7 @@ fn fit<L: Loss>(
     divisor: fn(f64, f64) -> f64,
     control: &Executor,
 ) -> Result<Nodewise> {
-    let unscaled = |_| 1.0;
+    let unscaled = (|_| 1.0, Exclusions::default());
     Nodewise::fit::<L>(samples, unscaled, control, |evaluator, regression, scales| {
         let penalty = Lasso { level: 0.0, scales, ridge: Ridge::new(RIDGE) };
         let (mut set, mut optimum) = WorkingSet::start(evaluator, regression, penalty, TOLERANCE)?;

@@ -5,10 +5,13 @@
 //! that is itself learned from the tests. Missing cells are drawn from a model on the current graph,
 //! as in structural EM (Friedman, 1998).
 
+mod classes;
+mod confirmation;
 mod degrees;
 mod marginal;
 mod nominations;
 mod planes;
+mod posterior;
 mod prior;
 mod refits;
 mod search;
@@ -19,11 +22,13 @@ use std::collections::HashSet;
 
 use petgraph::unionfind::UnionFind;
 
+pub(super) use self::confirmation::unconfirmed_edges;
 pub(crate) use self::nominations::CheckResiduals;
-use self::prior::{Prior, cautious_z, two_sided_quantile};
+pub use self::posterior::Posterior;
+pub(super) use self::prior::two_sided_quantile;
+use self::prior::{Evidence, Prior, cautious_z};
 pub(crate) use self::refits::TestVariables;
 use self::search::GraphSearch;
-pub use self::search::Posterior;
 use crate::cluster::Executor;
 use crate::data::Samples;
 use crate::fit::{Em, canonical_model};
@@ -36,6 +41,8 @@ use crate::tuning::structure::sparse::*;
 pub struct SparseGraph {
     /// Sorted by edge.
     pub posteriors: Vec<Posterior>,
+    /// For each of those, the posterior mean of J in the table's own spins.
+    pub mean_couplings: Vec<f64>,
     /// Where cells are missing, their draws in the spins of [`Coding`].
     pub em: Option<Em>,
     /// Whether the regressions behind the last tests did.
@@ -44,7 +51,12 @@ pub struct SparseGraph {
 
 impl SparseGraph {
     pub fn edges(&self) -> Vec<Edge> {
-        self.posteriors.iter().filter(|pair| pair.is_edge).map(|pair| pair.edge).collect()
+        self.posteriors.iter().filter(|pair| pair.is_edge()).map(|pair| pair.edge).collect()
+    }
+
+    /// For each edge, the prior precision of its slope that undoes the bias of its selection.
+    pub fn shrinkage(&self) -> Vec<f64> {
+        self.posteriors.iter().filter(|pair| pair.is_edge()).map(Posterior::shrinkage).collect()
     }
 }
 
@@ -53,7 +65,7 @@ pub fn imputation_model(samples: &Samples, control: &Executor) -> Result<Option<
     if !samples.has_scattered_gaps() {
         return Ok(None);
     }
-    let mut graph = sparse_ising(samples, &[], &[], control)?;
+    let mut graph = sparse_ising(samples, &[], &[], false, control)?;
     let edges = graph.edges();
     // The search leaves out the edges of copies.
     let lacks = |em: &&mut Em| !em.is_settled || edges.iter().any(|&e| em.slope(e) == 0.0);
@@ -61,11 +73,13 @@ pub fn imputation_model(samples: &Samples, control: &Executor) -> Result<Option<
     Ok(graph.em)
 }
 
-/// Edges have their lower end first, and none is in both lists.
+/// Edges have their lower end first, and none is in both lists. If it `lists_all`, a narrow table
+/// gets a posterior for every pair, and not just for those with a fair chance.
 pub fn sparse_ising(
     samples: &Samples,
     required: &[Edge],
     forbidden: &[Edge],
+    lists_all: bool,
     control: &Executor,
 ) -> Result<SparseGraph> {
     let n = samples.variables();
@@ -73,7 +87,8 @@ pub fn sparse_ising(
         Adjacency::new(n, edges)?;
     }
     let barred: HashSet<Edge> = forbidden.iter().copied().collect();
-    let samples = &Coding::new(samples)?.samples;
+    let coding = Coding::new(samples)?;
+    let samples = &coding.samples;
     let (active, mut links) = marginal::set_copies_aside(samples, [required, forbidden])?;
     let others = active.iter().filter(|&&active| active).count().max(2) as f64 - 1.0;
     let varying = (0..n).filter(|&v| !samples.is_constant(v)).count().max(2) as f64;
@@ -82,7 +97,8 @@ pub fn sparse_ising(
     let cautious = cautious_z(pairs);
     let floor = (two_sided_quantile(CHANCE_PASSES / others) + SCAN_SLACK).max(LEAST_Z);
 
-    let copies: Vec<_> = links.iter().map(|&(_, association)| association).collect();
+    let plain = |test| Evidence { sets_sign: true, ..Evidence::default() }.with(test, || 1.0, 1.0);
+    let copies: Vec<_> = links.iter().map(|&(_, test)| plain(test)).collect();
     let dependent = marginal::strongest_pairs(samples, &active, &barred, cautious, control)?;
     let forest = marginal::spanning_forest(n, required, &dependent);
     let start = || {
@@ -90,15 +106,17 @@ pub fn sparse_ising(
         Em::new(samples, Some(model), control)
     };
     let em = samples.seen().map(|_| start()).transpose()?;
-    let mut search = GraphSearch::new((samples, em), &active, &barred, required);
+    let reversed = marginal::reversed(samples, &dependent, &forest);
+    let mut search = GraphSearch::new((samples, em), &active, &barred, required, reversed)?;
     search.start(&dependent, &forest);
     let mut prior = Prior::cut(cautious);
     search.climb(&prior, ROUGH_CLIMB, control)?;
     for epoch in 0..MAX_EPOCHS {
         search.redraw(epoch, control)?;
         search.scan(floor - SCAN_SLACK, control)?;
+        search.classify(pairs, control)?;
         let evidence = search.evidence().chain(copies.iter().copied());
-        prior = Prior::learn(evidence, floor, pairs, search.degrees(), control)?;
+        prior = Prior::learn(evidence, floor, &search.classes.all, control)?;
         let share = if epoch < ROUGH_EPOCHS { ROUGH_CLIMB } else { 0.0 };
         if !search.climb(&prior, share, control)?
             && epoch > 0
@@ -108,11 +126,15 @@ pub fn sparse_ising(
         }
     }
 
-    let mut posteriors = search.posteriors(&prior);
+    let mut posteriors = search.posteriors(&prior, lists_all && n <= FEW_VARIABLES, control)?;
+    let table = (&search.design, search.centred_intercepts());
+    let refine =
+        |own: &mut Prior, tests: &[_]| own.refine((tests, floor), &search.classes.all, control);
+    posterior::fit_means(&mut posteriors, (prior.clone(), refine), table, control)?;
     // Among near-copies every conditional is all but determined, and blind to further edges. The
     // likelihood-ratio test of a bridge is the plain test of its pair, so that decides instead.
     let mut parts = UnionFind::new(n);
-    for posterior in posteriors.iter().filter(|posterior| posterior.is_edge) {
+    for posterior in posteriors.iter().filter(|posterior| posterior.is_edge()) {
         parts.union(posterior.edge[0], posterior.edge[1]);
     }
     // Gaps that depend on two parts make those dependent in the rows that are left.
@@ -122,12 +144,15 @@ pub fn sparse_ising(
     let is_apart = |(edge, _): &(Edge, _)| !parts.equiv(edge[0], edge[1]);
     links.extend(dependent.into_iter().filter(is_apart).map(retest));
     for (edge, association) in links {
-        let probability = prior::probability(prior.log_odds(association));
-        if probability > 0.5 && parts.union(edge[0], edge[1]) {
-            posteriors.push(Posterior { edge, is_edge: true, probability });
+        let evidence = Evidence { is_reversed: association.z < 0.0, ..plain(association) };
+        let posterior =
+            Posterior::new(edge, (evidence, 1.0), (prior.log_odds(evidence, 0.0), 0.0), &prior);
+        if posterior.is_edge() && parts.union(edge[0], edge[1]) {
+            posteriors.push(posterior);
         }
     }
-    posteriors.sort_unstable_by_key(|posterior| (posterior.edge, !posterior.is_edge));
+    posteriors.sort_unstable_by_key(|posterior| (posterior.edge, !posterior.is_edge()));
     posteriors.dedup_by_key(|posterior| posterior.edge);
-    Ok(SparseGraph { posteriors, converged: search.converged(), em: search.em })
+    let mean_couplings = posteriors.iter().map(|p| coding.sign(&p.edge) * p.mean / 4.0).collect();
+    Ok(SparseGraph { posteriors, mean_couplings, converged: search.converged(), em: search.em })
 }

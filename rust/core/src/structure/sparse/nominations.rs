@@ -8,7 +8,7 @@ use crate::count::PANEL;
 use crate::data::Samples;
 use crate::prelude::*;
 use crate::regress::{Design, Evaluator, Formula, Logistic};
-use crate::tuning::structure::sparse::{LARGE_SCAN, NOMINATIONS};
+use crate::tuning::structure::sparse::{LARGE_SCAN, NOMINATIONS, least_tolerance};
 
 /// For each neighbourhood's variable, its strongest partners among the active ones whose z is
 /// about `floor` or more. Each neighbourhood comes with the partners to leave out, rising.
@@ -21,13 +21,18 @@ pub fn nominations(
 ) -> Result<Vec<(u32, Vec<u32>)>> {
     // The end that its neighbours explain less has more to say about a pair.
     targets.sort_by(|a, b| a.0.explained.total_cmp(&b.0.explained));
-    let targets: Vec<_> = targets.into_iter().map(|(own, known)| (own.formula, known)).collect();
+    let target = |(own, known): (Neighbourhood, _)| {
+        (own.formula, floor * floor * least_tolerance(own.explained), known)
+    };
+    let targets: Vec<_> = targets.into_iter().map(target).collect();
     let mut is_left = active.to_vec();
-    targets.iter().for_each(|(formula, _)| is_left[formula.target as usize] = false);
+    targets.iter().for_each(|(formula, ..)| is_left[formula.target as usize] = false);
     let others = (0..active.len() as u32).filter(|&v| is_left[v as usize]);
-    let order: Vec<u32> = targets.iter().map(|(formula, _)| formula.target).chain(others).collect();
-    let products = (targets.len() * order.len()) as f64 * design.samples().occupied() as f64;
-    let plan = ScanPlan { order, is_large: products > LARGE_SCAN, floor };
+    let order: Vec<u32> =
+        targets.iter().map(|(formula, ..)| formula.target).chain(others).collect();
+    let products = (targets.len() * order.len()) as f64
+        * design.samples().size().max(design.samples().rows() as f64);
+    let plan = ScanPlan { order, is_large: products > LARGE_SCAN };
     let task = |first, targets| CheckResiduals { plan: plan.clone(), first, targets };
     let lists = if let Some(cluster) = design.cluster(control).filter(|_| targets.len() > PANEL) {
         let len = targets.len().div_ceil(2 * tasks_in_flight(cluster)).next_multiple_of(PANEL);
@@ -44,7 +49,8 @@ pub fn nominations(
 pub(crate) struct CheckResiduals {
     plan: ScanPlan,
     first: usize,
-    targets: Vec<(Formula, Vec<u32>)>,
+    /// Each with the least z² to nominate, and the partners to leave out.
+    targets: Vec<(Formula, f64, Vec<u32>)>,
 }
 
 impl Task for CheckResiduals {
@@ -62,20 +68,24 @@ impl CheckResiduals {
         let precision = |v: usize| 1.0 / (samples.ones()[v] as f64 * (1.0 - samples.share(v)));
         let precisions: Vec<f64> = plan.order.iter().map(|&v| precision(v as usize)).collect();
         let room = |formula: &Formula| NOMINATIONS + formula.features.len();
-        let targets =
-            targets.into_iter().map(|(own, known)| (Shortlist::new(room(&own), known), own));
+        let targets = targets
+            .into_iter()
+            .map(|(own, floor, known)| (Shortlist::new(room(&own), floor, known), own));
         let (mut lists, formulas): (Vec<_>, Vec<_>) = targets.unzip();
         control.begin("checking all pairs", formulas.len() as u64);
         if design.is_sparse() {
             design.rows(control)?;
-            let least = plan.floor * plan.floor / samples.occupied() as f64;
             let own = formulas.par_iter().zip(&mut lists);
             let evaluator = || Evaluator::<Logistic>::new(design, control);
             own.try_for_each_init(evaluator, |evaluator, (formula, list)| {
                 let (gradients, curvature) = evaluator.all_gradients(formula)?;
-                let strength = |(&v, precision)| (gradients[v as usize].powi(2) * precision, v);
-                let strengths = zip(&plan.order, &precisions).map(strength);
-                strengths.filter(|s| s.0 >= least * curvature).for_each(|(s, v)| list.offer(s, v));
+                let scale = samples.occupied() as f64 / curvature;
+                for (&v, precision) in zip(&plan.order, &precisions) {
+                    let strength = scale * gradients[v as usize].powi(2) * precision;
+                    if strength >= list.floor() {
+                        list.offer(strength / samples.effect_on(&[formula.target, v]), v);
+                    }
+                }
                 control.advance(1)
             })?;
         } else {

@@ -23,8 +23,6 @@ pub struct ScanPlan {
     pub order: Vec<u32>,
     /// Whether planes are fewer, and each pair is seen from one end only.
     pub is_large: bool,
-    /// The least z to nominate.
-    pub floor: f64,
 }
 
 pub struct PlaneScan<'a> {
@@ -107,8 +105,7 @@ impl<'a> PlaneScan<'a> {
     /// Takes the positions of the first target and of the first partner.
     fn nominate(&self, products: &[ByLane], target: usize, first: usize, lists: &mut [Shortlist]) {
         let mut floors = [f64::INFINITY; PANEL];
-        zip(&mut floors, &*lists)
-            .for_each(|(floor, list)| *floor = list.floor().max(self.plan.floor.powi(2)));
+        zip(&mut floors, &*lists).for_each(|(floor, list)| *floor = list.floor());
         let (precisions, is_large) = (&self.precisions[first..], self.plan.is_large);
         vectorized!({
             for (partner, (products, precision)) in zip(first.., zip(products, precisions)) {
@@ -118,7 +115,9 @@ impl<'a> PlaneScan<'a> {
                     passed |= u64::from(strength(lane) >= floor) << lane;
                 }
                 for lane in set_bits(passed).filter(|&lane| partner > target + lane || !is_large) {
-                    lists[lane].offer(strength(lane), self.plan.order[partner]);
+                    let edge = [target + lane, partner].map(|place| self.plan.order[place]);
+                    lists[lane]
+                        .offer(strength(lane) / self.design.samples().effect_on(&edge), edge[1]);
                 }
             }
         });

@@ -1,10 +1,14 @@
 //! The current graph, the pairs under test, and the moves between graphs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use rustc_hash::FxHashMap;
+
+use super::classes::{Classes, all_pairs};
 use super::marginal::MarginalTest;
 use super::nominations::nominations;
-use super::prior::{Prior, probability};
+use super::posterior::Posterior;
+use super::prior::{Evidence, Prior};
 use super::refits::{Neighbourhood, refit};
 use super::significance::{Draws, NodeTest};
 use crate::cluster::Executor;
@@ -12,17 +16,8 @@ use crate::data::Samples;
 use crate::fit::Em;
 use crate::graph::Edge;
 use crate::prelude::*;
-use crate::regress::{Association, Design};
+use crate::regress::Design;
 use crate::tuning::structure::sparse::*;
-
-/// A pair that was worth testing.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Posterior {
-    pub edge: Edge,
-    pub is_edge: bool,
-    /// That the pair is an edge, given the rest of the graph.
-    pub probability: f64,
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 enum Status {
@@ -40,20 +35,37 @@ struct TestedPair {
     additions: u8,
     tests: [NodeTest; 2],
     /// Both tests pooled, and its log odds; `None` until that is done for the latest tests.
-    association: Association,
+    evidence: Evidence,
     log_odds: Option<f64>,
+    /// Whether it stays under test however weak it is.
+    is_kept: bool,
 }
 
 impl TestedPair {
+    fn is_edge(&self) -> bool {
+        matches!(self.status, Status::Edge | Status::Required)
+    }
+
+    fn is_free(&self) -> bool {
+        matches!(self.status, Status::Candidate | Status::Edge)
+    }
+
+    /// What the degrees of its ends add to its log odds.
+    fn log_factor(&self, nodes: &[Node], classes: &Classes) -> f64 {
+        let degrees = self.edge.map(|end| nodes[end as usize].fitted.formula.features.len());
+        classes
+            .log_factor(self.evidence.class, degrees.map(|own| own - usize::from(self.is_edge())))
+    }
+
     /// Its test, shifted in favour of its present status.
-    fn with_hysteresis(&self) -> Association {
+    fn with_hysteresis(&self) -> Evidence {
         let shift = match self.status {
             Status::Edge if self.tests.iter().any(|test| test.proxy.is_some()) => HYSTERESIS / 2.0,
             Status::Edge => HYSTERESIS,
             _ => -HYSTERESIS,
         };
-        let share = (1.0 + shift / (self.association.z.abs() + 1e-9)).max(0.0);
-        Association { z: self.association.z * share, slope: self.association.slope * share }
+        let z = (self.evidence.z.abs() + shift).max(0.0).copysign(self.evidence.z);
+        Evidence { z, ..self.evidence }
     }
 }
 
@@ -66,6 +78,20 @@ struct Node {
     scanned: bool,
 }
 
+/// Near one if both ends of a pair are all but determined by their neighbours.
+fn collinearity(nodes: &[Node], edge: Edge) -> f64 {
+    // One neighbour that does so is a near-copy, for which nothing else could stand in.
+    let explained =
+        |own: &Neighbourhood| own.explained.max(0.0) * f64::from(own.formula.features.len() > 1);
+    let [a, b] = edge.map(|end| explained(&nodes[end as usize].fitted));
+    (a * b).powi(COLLINEARITY_POWER)
+}
+
+/// The variance of a pair's z, if it is no edge.
+fn inflation(design: &Design, nodes: &[Node], edge: Edge) -> f64 {
+    design.samples().effect_on(&edge) * null_variance(collinearity(nodes, edge))
+}
+
 pub struct GraphSearch<'a> {
     pub design: Design,
     /// The source of the design's table, where cells are missing.
@@ -74,7 +100,9 @@ pub struct GraphSearch<'a> {
     barred: &'a HashSet<Edge>,
     nodes: Vec<Node>,
     pairs: Vec<TestedPair>,
-    positions: HashMap<Edge, u32>,
+    positions: FxHashMap<Edge, u32>,
+    pub classes: Classes,
+    reversed: Vec<bool>,
 }
 
 impl<'a> GraphSearch<'a> {
@@ -83,7 +111,8 @@ impl<'a> GraphSearch<'a> {
         active: &'a [bool],
         barred: &'a HashSet<Edge>,
         required: &[Edge],
-    ) -> Self {
+        reversed: Vec<bool>,
+    ) -> Result<Self> {
         let design = Design::new(em.as_ref().map_or(samples, |em| &em.completed));
         let mut nodes = Vec::from_iter(active.iter().map(|_| Node::default()));
         zip(0.., &mut nodes).for_each(|(v, node)| node.fitted.formula = design.formula(v, &[]));
@@ -94,13 +123,15 @@ impl<'a> GraphSearch<'a> {
             barred,
             nodes,
             pairs: Vec::new(),
-            positions: HashMap::new(),
+            positions: FxHashMap::default(),
+            classes: Classes::new(&[], active, 1.0)?,
+            reversed,
         };
         for &edge in required {
             let pair = search.nominate(edge);
             search.set(pair, Status::Required);
         }
-        search
+        Ok(search)
     }
 
     /// Nominates these pairs, and adds those of the forest, which come in the same order.
@@ -108,8 +139,9 @@ impl<'a> GraphSearch<'a> {
         let mut forest = forest.iter().peekable();
         for &(edge, association) in pairs {
             let pair = self.nominate(edge);
-            self.pairs[pair].association = association;
+            self.pairs[pair].evidence = self.pairs[pair].evidence.with(association, || 1.0, 1.0);
             if forest.next_if_eq(&&edge).is_some() {
+                self.pairs[pair].evidence.sets_sign = true;
                 self.set(pair, Status::Edge);
             }
         }
@@ -122,17 +154,20 @@ impl<'a> GraphSearch<'a> {
         let mut most = 0;
         loop {
             self.test(control)?;
-            self.pairs.par_iter_mut().with_min_len(256).for_each(|pair| {
-                pair.log_odds =
-                    pair.log_odds.or_else(|| Some(prior.log_odds(pair.with_hysteresis())));
-            });
-            let moves = self.moves(prior);
+            self.weigh(prior, TestedPair::with_hysteresis);
+            let moves = self.moves();
+            let edges = self.pairs.iter().filter(|pair| pair.is_edge()).count();
+            let is_weak = |&pair: &usize| self.pairs[pair].evidence.z.abs() < WEAK_MOVE;
+            if moves.len() <= negligible_moves(edges, self.nodes.len()) && moves.iter().all(is_weak)
+            {
+                return Ok(most > 0);
+            }
             most = most.max(moves.len());
             // A few moves are cheap to finish, and would otherwise have their ends scanned twice.
             let is_enough =
                 2 * moves.len() > self.nodes.len() && moves.len() as f64 <= share * most as f64;
-            if moves.is_empty() || is_enough {
-                return Ok(most > 0);
+            if is_enough {
+                return Ok(true);
             }
             self.step(&moves);
         }
@@ -142,11 +177,9 @@ impl<'a> GraphSearch<'a> {
     /// settled on all of its strong edges.
     pub fn redraw(&mut self, epoch: usize, control: &Control) -> Result<()> {
         let Some(em) = &mut self.em else { return Ok(()) };
-        let edges =
-            || self.pairs.iter().filter(|p| matches!(p.status, Status::Edge | Status::Required));
-        let is_new = |pair: &TestedPair| {
-            pair.association.z.abs() > strong(epoch) && em.slope(pair.edge) == 0.0
-        };
+        let edges = || self.pairs.iter().filter(|pair| pair.is_edge());
+        let is_new =
+            |pair: &TestedPair| pair.evidence.z.abs() > strong(epoch) && em.slope(pair.edge) == 0.0;
         if em.is_settled && !edges().any(is_new) {
             return Ok(());
         }
@@ -184,33 +217,83 @@ impl<'a> GraphSearch<'a> {
         self.test(control)
     }
 
+    /// Classes so many free `pairs` by the current graph, and tests all those of complete classes.
+    pub fn classify(&mut self, pairs: f64, control: &Executor) -> Result<()> {
+        let edges = self.pairs.iter().filter(|pair| pair.is_edge()).map(|pair| pair.edge);
+        self.classes = Classes::new(&Vec::from_iter(edges), self.active, pairs)?;
+        let classes = &self.classes;
+        self.pairs.par_iter_mut().with_min_len(PAIRS_PER_TASK).for_each(|pair| {
+            (pair.evidence.class, pair.is_kept) = (classes.of(pair.edge), false);
+        });
+        self.keep(self.classes.complete_pairs().into_iter(), control)
+    }
+
+    /// Tests these pairs from now on, however weak they are.
+    pub fn keep(&mut self, pairs: impl Iterator<Item = Edge>, control: &Executor) -> Result<()> {
+        for edge in pairs {
+            if edge.iter().all(|&end| self.active[end as usize]) && !self.barred.contains(&edge) {
+                let pair = self.nominate(edge);
+                self.pairs[pair].is_kept = true;
+            }
+        }
+        self.test(control)
+    }
+
     /// The tests of all pairs that are free to come and go.
-    pub fn evidence(&self) -> impl Iterator<Item = Association> {
-        let is_free = |pair: &&TestedPair| matches!(pair.status, Status::Candidate | Status::Edge);
-        self.pairs.iter().filter(is_free).map(|pair| pair.association)
+    pub fn evidence(&self) -> impl Iterator<Item = Evidence> {
+        self.pairs.iter().filter(|pair| pair.is_free()).map(|pair| pair.evidence)
     }
 
-    /// Of the active variables.
-    pub fn degrees(&self) -> Vec<usize> {
-        (0..self.nodes.len()).filter(|&v| self.active[v]).map(|v| self.degree(v)).collect()
+    /// The pairs under test that are no edges, each with its z.
+    pub fn non_edges(&self) -> impl Iterator<Item = (Edge, f64)> {
+        let candidates = self.pairs.iter().filter(|pair| pair.status == Status::Candidate);
+        candidates.map(|pair| (pair.edge, pair.evidence.z))
     }
 
-    /// For the pairs that have any chance. Those within the hysteresis fall on their likelier side.
-    pub fn posteriors(&mut self, prior: &Prior) -> Vec<Posterior> {
-        let pairs = self.pairs.par_iter_mut().with_min_len(256);
-        pairs.for_each(|pair| pair.log_odds = Some(prior.log_odds(pair.association)));
+    /// For the pairs under test, or all. Those within the hysteresis fall on their likelier side.
+    pub fn posteriors(
+        &mut self,
+        prior: &Prior,
+        of_all: bool,
+        control: &Executor,
+    ) -> Result<Vec<Posterior>> {
+        if of_all {
+            self.keep(all_pairs(self.nodes.len()), control)?;
+        }
+        self.pairs.iter_mut().for_each(|pair| pair.log_odds = None);
+        self.weigh(prior, |pair| pair.evidence);
         let posterior = |pair: &TestedPair| {
-            let probability = match pair.status {
-                Status::Required => 1.0,
+            let log_odds = pair.log_odds.unwrap_or(f64::INFINITY);
+            let log_odds = match pair.status {
                 // One that was dropped again and again is a toss-up at best.
-                Status::Candidate if pair.additions == MAX_ADDITIONS => {
-                    probability(self.log_odds(pair, prior)).min(0.5)
-                }
-                _ => probability(self.log_odds(pair, prior)),
+                Status::Candidate if pair.additions == MAX_ADDITIONS => log_odds.min(0.0),
+                _ => log_odds.min(log_odds / overconfidence(collinearity(&self.nodes, pair.edge))),
             };
-            Posterior { edge: pair.edge, is_edge: probability > 0.5, probability }
+            let inflation = inflation(&self.design, &self.nodes, pair.edge);
+            let log_factor = pair
+                .log_odds
+                .map_or(f64::INFINITY, |_| pair.log_factor(&self.nodes, &self.classes));
+            Posterior::new(pair.edge, (pair.evidence, inflation), (log_odds, log_factor), prior)
         };
-        self.pairs.iter().map(posterior).filter(|posterior| posterior.probability > 0.0).collect()
+        let pairs = self.pairs.par_iter().with_min_len(PAIRS_PER_TASK);
+        Ok(pairs.filter(|pair| pair.status != Status::Forgotten).map(posterior).collect())
+    }
+
+    /// Each variable's log odds where its neighbours are at their means.
+    pub fn centred_intercepts(&self) -> impl Iterator<Item = f64> {
+        self.nodes.iter().map(|Node { fitted: Neighbourhood { formula, .. }, .. }| {
+            let share = |v: u32| self.design.samples().share(v as usize);
+            formula.slopes().fold(formula.coefficients[0], |sum, (v, slope)| sum + slope * share(v))
+        })
+    }
+
+    /// Gives each free pair with a new test its log odds, from the `evidence` of that.
+    fn weigh(&mut self, prior: &Prior, evidence: impl Fn(&TestedPair) -> Evidence + Sync) {
+        let Self { pairs, nodes, classes, .. } = self;
+        let pairs = pairs.par_iter_mut().with_min_len(PAIRS_PER_TASK);
+        pairs.filter(|pair| pair.is_free() && pair.log_odds.is_none()).for_each(|pair| {
+            pair.log_odds = Some(prior.log_odds(evidence(pair), pair.log_factor(nodes, classes)));
+        });
     }
 
     /// The other ends of some of a variable's pairs.
@@ -226,20 +309,16 @@ impl<'a> GraphSearch<'a> {
         self.active[node] && self.degree(node) <= MAX_REGRESSED
     }
 
-    fn log_odds(&self, pair: &TestedPair, prior: &Prior) -> f64 {
-        let other_edges =
-            |end: u32| self.degree(end as usize) - usize::from(pair.status == Status::Edge);
-        let factors = pair.edge.map(|end| prior.degrees.log_factor(other_edges(end)));
-        pair.log_odds.unwrap_or(f64::NEG_INFINITY) + (factors[0] + factors[1])
-    }
-
     fn nominate(&mut self, edge: Edge) -> usize {
         let position = *self.positions.entry(edge).or_insert_with(|| {
-            self.pairs.push(TestedPair { edge, ..TestedPair::default() });
+            let is_reversed = self.reversed[edge[0] as usize] != self.reversed[edge[1] as usize];
+            let evidence = Evidence { is_reversed, ..Evidence::default() };
+            self.pairs.push(TestedPair { edge, evidence, ..TestedPair::default() });
             self.pairs.len() as u32 - 1
         });
         if self.pairs[position as usize].status == Status::Forgotten {
             self.pairs[position as usize].status = Status::Candidate;
+            self.pairs[position as usize].evidence.class = self.classes.of(edge);
             edge.iter().for_each(|&end| self.nodes[end as usize].pairs.push(position));
         }
         position as usize
@@ -247,7 +326,7 @@ impl<'a> GraphSearch<'a> {
 
     /// Makes a candidate an edge, or an edge a candidate.
     fn set(&mut self, pair: usize, status: Status) {
-        let TestedPair { edge: [i, j], additions, association, .. } = self.pairs[pair];
+        let TestedPair { edge: [i, j], additions, evidence, .. } = self.pairs[pair];
         self.pairs[pair].status = status;
         self.pairs[pair].additions = additions + u8::from(status == Status::Edge);
         for (own, other) in [(i, j), (j, i)] {
@@ -255,7 +334,7 @@ impl<'a> GraphSearch<'a> {
             (node.tested, node.scanned) = (0, false);
             // The next fit starts at the test's slope, with the mean log odds as they were.
             let formula = &mut node.fitted.formula;
-            let mut slope = association.slope.clamp(-STEEPEST_START, STEEPEST_START);
+            let mut slope = (evidence.z * evidence.error).clamp(-STEEPEST_START, STEEPEST_START);
             match status {
                 Status::Candidate => slope = -formula.remove(other),
                 _ => formula.add(other, slope),
@@ -282,22 +361,34 @@ impl<'a> GraphSearch<'a> {
             nodes[own as usize].fitted = fitted;
             tests.push((own, own_tests));
         }
+        let (mut retested, mut is_retested) = (Vec::new(), vec![false; pairs.len()]);
         for (own, tests) in tests {
             let node = &nodes[own as usize];
-            for (&pair, test) in zip(&node.pairs[node.tested..], tests) {
-                let pair = &mut pairs[pair as usize];
-                (pair.tests[usize::from(pair.edge[1] == own)], pair.log_odds) = (test, None);
+            for (&position, test) in zip(&node.pairs[node.tested..], tests) {
+                let pair = &mut pairs[position as usize];
+                pair.tests[usize::from(pair.edge[1] == own)] = test;
+                if !std::mem::replace(&mut is_retested[position as usize], true) {
+                    retested.push(position);
+                }
             }
         }
         let mut stale = vec![false; nodes.len()];
-        for pair in pairs.iter_mut().filter(|pair| pair.log_odds.is_none()) {
-            pair.association = match em {
+        for position in retested {
+            let pair = &mut pairs[position as usize];
+            let association = match em {
                 Some(em) => {
                     NodeTest::pool_observed(pair.tests, Draws::of(em, pair.edge, pair.tests))
                 }
                 None => NodeTest::pool(pair.tests),
             };
-            if pair.status == Status::Candidate && pair.association.z.abs() < FORGOTTEN {
+            let (plain, inflation) =
+                (|| NodeTest::error(pair.tests), inflation(design, nodes, pair.edge));
+            (pair.evidence, pair.log_odds) =
+                (pair.evidence.with(association, plain, inflation), None);
+            if pair.status == Status::Candidate
+                && !pair.is_kept
+                && pair.evidence.z.abs() < FORGOTTEN
+            {
                 pair.status = Status::Forgotten;
                 pair.edge.iter().for_each(|&end| stale[end as usize] = true);
             }
@@ -312,15 +403,15 @@ impl<'a> GraphSearch<'a> {
     }
 
     /// The pairs on the wrong side: edges from the weakest, then candidates from the strongest.
-    fn moves(&self, prior: &Prior) -> Vec<usize> {
-        let wants_to_move = |pair: &TestedPair| match pair.status {
-            Status::Edge => self.log_odds(pair, prior) <= 0.0,
-            Status::Candidate => pair.additions < MAX_ADDITIONS && self.log_odds(pair, prior) > 0.0,
+    fn moves(&self) -> Vec<usize> {
+        let wants_to_move = |pair: &TestedPair| match (pair.status, pair.log_odds) {
+            (Status::Edge, Some(log_odds)) => log_odds <= 0.0,
+            (Status::Candidate, Some(log_odds)) => pair.additions < MAX_ADDITIONS && log_odds > 0.0,
             _ => false,
         };
         let rank = |pair: usize| match &self.pairs[pair] {
-            TestedPair { status: Status::Edge, association, .. } => -1.0 / association.z.abs(),
-            TestedPair { association, .. } => 1.0 / association.z.abs(),
+            TestedPair { status: Status::Edge, evidence, .. } => -1.0 / evidence.z.abs(),
+            TestedPair { evidence, .. } => 1.0 / evidence.z.abs(),
         };
         let mut moves: Vec<usize> =
             (0..self.pairs.len()).filter(|&pair| wants_to_move(&self.pairs[pair])).collect();

@@ -9,8 +9,8 @@ pub struct Shortlist {
 }
 
 impl Shortlist {
-    pub fn new(room: usize, excluded: Vec<u32>) -> Self {
-        Self { room, entries: Vec::new(), floor: 0.0, excluded }
+    pub fn new(room: usize, floor: f64, excluded: Vec<u32>) -> Self {
+        Self { room, entries: Vec::new(), floor, excluded }
     }
 
     /// Weaker offers cannot make the list.

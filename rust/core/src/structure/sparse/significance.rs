@@ -57,6 +57,11 @@ impl NodeTest {
         Self::blend(Self::pooling([a, b], a.rows.min(b.rows)), [a.association, b.association])
     }
 
+    /// The standard error of the pair's slope, if that is near zero.
+    pub fn error([a, b]: [Self; 2]) -> f64 {
+        Self::pooling([a, b], a.rows.min(b.rows)).least_variance().sqrt()
+    }
+
     /// The test of the cells that were seen. Drawn ones only repeat the slope that drew them, so
     /// their share of the information (Louis, 1982) is taken out of the estimate again.
     pub fn pool_observed(tests: [Self; 2], draws: Draws) -> Association {
