@@ -60,7 +60,7 @@ about {_SIZE * _DEGREE // 2} edges. All estimators have their defaults; means of
 
 {table(["False / missed edges; c tanh J", *_ALPHAS], rows)}
 
-Near 1, more samples make CMIT worse. At {_ALPHAS[worst]} its false edges go from
+Near 1, more samples make the published CMIT worse. At {_ALPHAS[worst]} its false edges go from
 {false[0, worst]:,.0f} at m = {_SAMPLES[0]:,} to {false[-1, worst]:,.0f} at m = {_SAMPLES[-1]:,},
 because the default threshold falls as 1 / m and distant pairs stay dependent given most sets of
 three. This is the default local search, which tries only the most promising sets when a pair has

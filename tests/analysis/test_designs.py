@@ -10,7 +10,7 @@ FIELDS = ir.PseudoLikelihood([])
 
 
 def clustered(seed, groups=100, size=10, n=6):
-    """Columns with mean zero, whose groups have means of ±0.7: an intraclass correlation of 0.49."""
+    """Columns of mean zero, whose groups have means of ±0.7: an intraclass correlation of 0.49."""
     rng, labels = np.random.default_rng(seed), np.arange(groups * size) % groups
     means = rng.choice([-0.7, 0.7], (groups, n))[labels]
     return np.where(rng.uniform(-1, 1, means.shape) < means, 1, -1), labels

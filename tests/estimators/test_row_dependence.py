@@ -61,7 +61,7 @@ def test_a_series_has_wider_standard_errors():
 SORTS = {
     "a column": lambda X: np.argsort(X[:, 3], kind="stable"),
     "the sum": lambda X: np.argsort(-X.sum(axis=1), kind="stable"),
-    "a score": lambda X: np.argsort(X @ np.sqrt(np.arange(X.shape[1]))),
+    "a score": lambda X: np.argsort(X @ (2 + np.sin(np.arange(X.shape[1]) ** 2))),
     "all columns": lambda X: np.lexsort(X.T),
     "all columns, from the first": lambda X: np.lexsort(X.T[::-1])[::-1],
     "the sum, then all columns": lambda X: np.lexsort([*X.T, X.sum(axis=1)]),

@@ -180,7 +180,7 @@ class PackedSamples:
         return spins
 
     def take(self, rows: ArrayLike | slice) -> "PackedSamples":
-        """A copy of the rows picked by indices, a mask or a slice, with their weights and groups."""
+        """A copy of the rows picked by indices, a mask or a slice, with weights and groups."""
         picked = np.arange(self.shape[0], dtype=np.uintp)[rows]  # type: ignore[index]
         if picked.ndim != 1 or not picked.size:
             raise ValueError("rows must pick a non-empty, one-dimensional series of rows")
