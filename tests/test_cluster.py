@@ -120,3 +120,16 @@ def test_a_worker_in_this_process_does_not_wait_for_the_callers_only_thread(samp
     with Client(processes=False, **options) as client, on_cluster(client):
         spread = ir.ChowLiu(n_jobs=1).fit(samples)
     assert spread.model_ == ir.ChowLiu().fit(samples).model_
+
+
+def test_a_large_table_travels_in_pieces(client, monkeypatch):
+    monkeypatch.setattr(cluster, "BYTES_AT_ONCE", 8192)
+    spins = workloads.mixed(200, 1).sample(1500, seed=1)
+    table = np.ma.array(spins, mask=np.random.default_rng(0).random(spins.shape) < 0.1)
+    design, pieces, register = {"survey_weight": np.arange(1500)}, [], client.register_plugin
+    monkeypatch.setattr(client, "register_plugin", lambda p, name: pieces.append(register(p, name)))
+    expected = ir.ChowLiu().fit(table, **design).edges_
+    with on_cluster(client):
+        np.testing.assert_array_equal(ir.ChowLiu().fit(table, **design).edges_, expected)
+    assert len(pieces) >= 5
+    assert not any(client.run(lambda: len(cluster._tables)).values())

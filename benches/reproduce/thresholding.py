@@ -62,7 +62,7 @@ def report(results: list[dict[str, np.ndarray]], figure: Path) -> str:
 Erdős-Rényi graphs with c = {_DEGREE}, J uniform from {_WEAKEST} to J_max, and m = {_SAMPLES:,};
 means of {_REPEATS} graphs.
 c tanh J_max is below 1 throughout. The best threshold is chosen with the true graph in hand, and
-CMIT has sets of three. The dotted line, at J_max = {closing:.2f}, is where two strong edges in a row
+CMIT has sets of 3. The dotted line, at J_max = {closing:.2f}, is where two strong edges in a row
 become
 as correlated as a weak edge.
 

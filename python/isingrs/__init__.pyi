@@ -16,6 +16,7 @@ from .analysis.metrics import compare_graphs as compare_graphs
 from .analysis.stability import Stability as Stability
 from .analysis.stability import case_dropping as case_dropping
 from .data.dependence import RepeatedRowsWarning as RepeatedRowsWarning
+from .data.samples import GuessedLevelsWarning as GuessedLevelsWarning
 from .data.samples import PackedSamples as PackedSamples
 from .estimators.base import ConstantColumnWarning as ConstantColumnWarning
 from .estimators.chow_liu import ChowLiu as ChowLiu

@@ -21,6 +21,8 @@ FACTORS_AT_ONCE = 1 << 16
 CHUNK_ROWS = 1 << 22
 # Up to this many labels, comparing a column with each beats making a Python list of it.
 FEW_LABELS = 8
+# The tail of a count thins out before it ends. An answer that so many gave is the end of a scale.
+FULL_ANSWER = 10
 # A sparse block is quicker to fill than to sort by column up to these bytes, and more per entry.
 FILL_BYTES, FILL_BYTES_PER_ENTRY = 1 << 16, 32
 

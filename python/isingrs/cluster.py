@@ -9,7 +9,7 @@ from typing import Any
 import joblib
 
 from isingrs import _core
-from isingrs._tuning import CLUSTER_POLL_SECONDS
+from isingrs._tuning import BYTES_AT_ONCE, CLUSTER_POLL_SECONDS
 from isingrs._utils.runner import open_cluster, running
 from isingrs.data.samples import PackedSamples
 from isingrs.variables import Variables
@@ -26,9 +26,10 @@ __all__ = ["on_cluster"]
 def on_cluster(client: distributed.Client) -> Iterator[None]:
     """Within this block, do the heavy work on the client's workers.
 
-    Fits send their table to each worker once, and then blocks of pairs, edges and variables as
-    tasks. The results are those of one process. `bootstrap`, `compare_groups` and `experiments`
-    send whole fits, through joblib's Dask back end. Every worker needs the same version of isingrs.
+    Fits send their table to each worker once, in pieces, and then blocks of pairs, edges and
+    variables as tasks. The results are those of one process. `bootstrap`, `compare_groups` and
+    `experiments` send whole fits, through joblib's Dask back end. Every worker needs the same
+    version of isingrs.
 
     Examples
     --------
@@ -46,11 +47,49 @@ def on_cluster(client: distributed.Client) -> Iterator[None]:
         open_cluster.reset(token)
 
 
-class _TablePlugin(distributed.WorkerPlugin):
-    """A table on every worker, also on those that join or restart later."""
+class _Table:
+    """A worker's copy, which is put together from pieces that come in any order."""
 
-    def __init__(self, native: _core.Samples) -> None:
-        self.samples = PackedSamples._wrap(native, Variables(native.shape[1]))
+    def __init__(self, shape: tuple[int, int], has_mask: bool) -> None:
+        self.assembly, self.lock = _core.Assembly(*shape, has_mask), threading.Lock()
+        self.rows: Any = None
+        self._samples: PackedSamples | None = None
+
+    def samples(self, runner: _core.Runner) -> PackedSamples:
+        with self.lock:
+            if self._samples is None:
+                (weights, unit, effect), self.rows = self.rows, None
+                native = self.assembly.finish(runner).with_weights(runner, weights, unit)
+                self._samples = PackedSamples._wrap(
+                    native.with_effect(effect), Variables(native.shape[1])
+                )
+            return self._samples
+
+
+# By worker, of which a process may have several, and by name.
+_tables: dict[tuple[str, str], _Table] = {}
+
+
+class _Piece(distributed.WorkerPlugin):
+    """Some columns of a table, for every worker, also those that join or restart later."""
+
+    def __init__(self, table: str, native: _core.Samples, columns: range) -> None:
+        self.table, self.first = table, columns.start
+        self.layout = native.shape, native.has_missing
+        masks = [False, True] if native.has_missing else [False]
+        self.words = {mask: native.words(columns.start, columns.stop, mask) for mask in masks}
+        self.rows = None if columns.start else (native.weights(), native.unit, native.effect())
+
+    def setup(self, worker: distributed.Worker) -> None:
+        if (key := (worker.id, self.table)) not in _tables:
+            _tables[key] = _Table(*self.layout)
+        while self.words:
+            mask, words = self.words.popitem()
+            _tables[key].assembly.put(self.first, words, mask)
+        _tables[key].rows, self.rows = self.rows or _tables[key].rows, None
+
+    def teardown(self, worker: distributed.Worker) -> None:
+        _tables.pop((worker.id, self.table), None)
 
 
 class _Session:
@@ -60,9 +99,10 @@ class _Session:
         self.client = client
         self.slots = slots
         self.tables: dict[str, _core.Samples] = {}
+        self.pieces: list[str] = []
 
     def close(self) -> None:
-        for name in self.tables:
+        for name in self.pieces:
             self.client.unregister_worker_plugin(name)
 
     def submit(self, samples: _core.Samples, task: bytes) -> Callable[[], bytes | None]:
@@ -70,17 +110,24 @@ class _Session:
         if name is None:
             name = f"isingrs-table-{uuid.uuid4().hex}"
             self.tables[name] = samples
-            self.client.register_plugin(_TablePlugin(samples), name=name)
+            self._send(name, samples)
         future = self.client.submit(_serve, name, task, key=f"isingrs-{uuid.uuid4().hex}")
         # `result(timeout=)` can fail when the answer and the timeout come together.
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
         return lambda: future.result() if done.wait(CLUSTER_POLL_SECONDS) else None
 
+    def _send(self, name: str, samples: _core.Samples) -> None:
+        rows, count = samples.shape
+        step = max(1, 8 * BYTES_AT_ONCE // max(rows, 512))
+        for first in range(0, count, step):
+            piece, label = _Piece(name, samples, range(first, first + step)), f"{name}-{first}"
+            self.client.register_plugin(piece, name=label)
+            self.pieces.append(label)
+
 
 def _serve(name: str, task: bytes) -> bytes:
     worker = distributed.get_worker()
-    table: Any = worker.plugins[name]
     # A worker's tasks share one pool, as large as the worker.
     with running(worker.state.nthreads, progress=False) as runner:
-        return _core.serve(runner, table.samples, task)
+        return _core.serve(runner, _tables[worker.id, name].samples(runner), task)

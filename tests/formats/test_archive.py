@@ -93,12 +93,13 @@ def test_saving_keeps_links_and_permissions(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2, "names": 5}, "version 2, which is newer"),
+        ({"version": 3, "names": 5}, "version 3, which is newer"),
         ({"format": "other"}, "not an isingrs model"),
         ({"version": "one"}, "corrupt"),
         ({"names": ["a"]}, "1 names for 16"),
         ({"names": [{"tag": k} for k in range(16)]}, "corrupt"),
         ({"levels": [[0, [1]]] * 16}, "levels"),
+        ({"levels": [["yes", "Yes"]] * 16}, "two levels of variable .* are equal"),
         ({"offset": None}, "offset"),
     ],
 )

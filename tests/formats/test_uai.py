@@ -129,3 +129,14 @@ def test_evidence_round_trips(tmp_path):
     assert read_uai_evidence(path) == {1: -1}
     with pytest.raises(ValueError, match="without the model"):
         write_uai_evidence(path, {"b": 0})
+
+
+def test_comment_lines_and_a_zero_in_the_table_of_one_variable(tmp_path):
+    text = "c a remark\nMARKOV\n2\n2 2\n c\n2\n1 0\n2 0 1\nc 1 2\n2\n{}\n4\n1e40 2e40 3 4\n"
+    (path := tmp_path / "fixed.uai").write_text(text.format("0 5"))
+    found = ir.IsingModel.from_uai(path).infer()
+    assert found.marginals == pytest.approx([1, 4 / 7])
+    assert found.log_partition == pytest.approx(np.log(35))
+    path.write_text(text.format("0 0"))
+    with pytest.raises(ir.FileFormatError, match="factor 0 has the entry 0"):
+        ir.IsingModel.from_uai(path)

@@ -144,7 +144,7 @@ def test_a_third_value_is_found_wherever_it_is():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (pd.DataFrame({"a": [0, 1, 1], "id": [7, 8, 9]}), r"'id'.*7, 8, 9.*binarize=.*NaN.*drop"),
+        (pd.DataFrame({"a": [0, 1, 1], "id": [7, 8, 9]}), r"'id'.*7, 8, 9.*an ID: drop it"),
         (pd.DataFrame({"a": ["yes", "no", "maybe"]}), r"'a'.*'maybe'"),
         (pd.DataFrame([[0, 1], [1, 0]], columns=["a", "a"]), r"unique.*\n?.*'a'"),
         (pd.Series([0, 1]), "two-dimensional"),

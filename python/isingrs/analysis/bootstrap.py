@@ -358,7 +358,7 @@ def _read_stratified(
     layers = read_labels("strata", found.pop("strata"))
     groups = read_labels("groups", [layers, *found.pop("groups")]) if "groups" in found else None
     weights = {keyword: np.column_stack(columns) for keyword, columns in found.items()}
-    assessed_samples = refitter.estimator._read(samples, groups=groups, **weights)
+    assessed_samples = refitter.read(samples, groups=groups, **weights)
     if len(assessed_samples) != len(samples):
         raise ValueError("strata needs each row to be there once; remove the copies, or the counts")
     return assessed_samples, layers

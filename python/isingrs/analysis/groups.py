@@ -199,7 +199,7 @@ def _read_both(
     upper, estimator = refitter.read(tables[0], **sides[0]), refitter.estimator
     options = refitter.descriptors(tables[1], **sides[1]) | {"n_jobs": estimator.n_jobs}
     lower = read_as_fitted(tables[1], upper._variables, reader="the first group's model", **options)
-    return upper, estimator._assess(lower)
+    return upper, refitter.assess(lower)
 
 
 def _permute(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from isingrs import _core
 from isingrs.model.resolve import Graph, not_a_graph, resolve
 from isingrs.variables import Variables, listing
-from isingrs.variables.edges import refuse_loops
+from isingrs.variables.edges import read_pairs, refuse_loops
 
 _Edge: TypeAlias = tuple[Hashable, Hashable]
 
@@ -108,10 +108,12 @@ def _index_pairs(source: Any, known: Variables, index: dict[Hashable, int]) -> N
     """Pairs by ``index``, which grows. Beside variables with names, integers are their indices."""
     if not np.iterable(source):
         raise not_a_graph(source)
-    pairs = source.tolist() if isinstance(source, np.ndarray) else list(source)
-    if not all(hasattr(pair, "__len__") and len(pair) == 2 for pair in pairs):
-        raise ValueError("expected a graph, a model, a fitted estimator or pairs of variables")
-    ends = list(chain.from_iterable(pairs))
+    pairs = read_pairs(source)
+    ends = (
+        pairs.ravel().tolist()
+        if isinstance(pairs, np.ndarray)
+        else list(chain.from_iterable(pairs))
+    )
     if known.names and known.accepts_indices:
         ends = [known.names[known.index(e)] if isinstance(e, int | np.integer) else e for e in ends]
     for label in dict.fromkeys(ends):

@@ -61,7 +61,7 @@ class Refitter:
             raise TypeError(
                 f"expected an estimator such as isingrs.NodewiseLasso(), not {estimator!r:.60}"
             )
-        self.descriptors = estimator._descriptors
+        self.descriptors, self._described = estimator._descriptors, estimator._described
         self.rng, self.estimator = generator(seed), estimator._unfitted_copy()
         self.estimator.n_jobs = estimator.n_jobs if n_jobs is None else n_jobs
         self.estimator.progress = estimator.progress if progress == "auto" else progress
@@ -70,7 +70,16 @@ class Refitter:
 
     def read(self, X: Any, **descriptors: Any) -> PackedSamples:
         """The assessed table. Columns that described the rows of a fitted estimator do so again."""
-        return self.estimator._read(X, **self.descriptors(X, **descriptors))
+        return self.assess(self.estimator._pack(X, **self.descriptors(X, **descriptors)))
+
+    def assess(self, samples: PackedSamples) -> PackedSamples:
+        for keyword in self._described:
+            if keyword not in samples._design.arrays():
+                raise ValueError(
+                    f"the estimator was fitted with {keyword}, and its refits would lose that. "
+                    f"Pass {keyword}= here too, or pass an unfitted estimator to do without"
+                )
+        return self.estimator._assess(samples)
 
     def fit(self, samples: PackedSamples) -> IsingEstimator:
         """The fit of the data themselves, with its usual warnings."""

@@ -1,16 +1,13 @@
 """How a table's rows depend on each other, which the tests and standard errors allow for."""
 
 import copy
-import sys
-import warnings
-from itertools import takewhile
-from traceback import walk_stack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isingrs._utils.arguments import check_choice
 from isingrs._utils.runner import running
+from isingrs._utils.warning import warn
 from isingrs.data.rows import expanded
 from isingrs.data.samples import PackedSamples
 
@@ -42,13 +39,7 @@ def assessed(samples: PackedSamples, search: str) -> PackedSamples:
 
 def _warn(finding: str) -> None:
     advice = "A bad join does that too. Pass row_dependence='none' if the rows are independent"
-    warnings.warn(f"{finding}. {advice}", RepeatedRowsWarning, stacklevel=_user_level())
-
-
-def _user_level() -> int:
-    """How far up from its caller the first frame outside the package is."""
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe(1)))
-    return 1 + sum(1 for _ in takewhile(lambda name: name.startswith("isingrs."), modules))
+    warn(f"{finding}. {advice}", RepeatedRowsWarning)
 
 
 def repeats(samples: PackedSamples) -> float:

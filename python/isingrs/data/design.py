@@ -36,6 +36,11 @@ class RowDesign:
         parts = ((field.name, getattr(self, field.name)) for field in fields(self))
         return {name: array for name, array in parts if array is not None}
 
+    def keywords(self) -> tuple[str, ...]:
+        """Those that say something."""
+        own = self.arrays().items()
+        return tuple(name for name, array in own if name == "groups" or (array != 1).any())
+
     def take(self, rows: NDArray[np.integer]) -> Self:
         own = {name: array[rows] for name, array in self.arrays().items()}
         if "groups" in own:

@@ -1,7 +1,8 @@
 """Bit-packed samples and the statistics that are counted on them."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -9,16 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isingrs import _core
-from isingrs._utils.arguments import check_flag, check_number
+from isingrs._utils.arguments import check_flag
 from isingrs._utils.runner import Progress, running
+from isingrs._utils.warning import warn
 from isingrs.data.design import RowDesign
+from isingrs.data.reading.advice import guessed_columns, refuse_codes_as_levels
 from isingrs.data.reading.descriptors import DescribedTable
-from isingrs.data.reading.packing import pack_table
-from isingrs.data.reading.recoding import recode
+from isingrs.data.reading.packing import PackedTable
+from isingrs.data.reading.recoding import recode, settings_of
 from isingrs.formats import packed
 from isingrs.formats.files import PathLike, reading
 from isingrs.variables import Variables
 from isingrs.variables.levels import SPINS, Levels
+from isingrs.variables.settings import Settings
 
 
 class PackedSamples:
@@ -27,8 +31,8 @@ class PackedSamples:
     Parameters
     ----------
     X : table of shape (n_samples, n_variables)
-        A NumPy array, nested lists, a SciPy sparse matrix, a Dask array, a pandas or polars data
-        frame, or an iterator over chunks of rows of those kinds.
+        A NumPy array, nested lists, a SciPy sparse matrix, a Dask array, a pandas, polars or Arrow
+        table, or an iterator over chunks of rows of those kinds.
         Each column has at most two values, of which the lower becomes -1. NaN, None, null,
         masked cells and empty text are missing.
     sample_weight : array of shape (n_samples,) or column name, optional
@@ -38,7 +42,11 @@ class PackedSamples:
         How many people each row stands for. Its scale changes nothing.
     groups : array of shape (n_samples,), data frame, column name or list of names, optional
         Labels of the rows that belong together, such as those of a subject, household or trial.
-    binarize : float, optional
+    levels : pair of values, or mapping from columns to pairs, optional
+        The values to read as -1 and as +1, such as ``("never", "ever")``.
+    missing_values : list of values, or mapping from columns to lists, optional
+        Codes that mean no answer, such as ``[7, 9]``. They are taken out before ``binarize``.
+    binarize : float, or mapping from columns to floats, optional
         Read numbers above this threshold as +1 and the others as -1.
     n_jobs : int, optional
         Threads for packing and for this object's methods. By default, all available cores.
@@ -74,24 +82,41 @@ class PackedSamples:
         sample_weight: Any = None,
         survey_weight: Any = None,
         groups: Any = None,
-        binarize: float | None = None,
+        levels: Any = None,
+        missing_values: Any = None,
+        binarize: Any = None,
         n_jobs: int | None = None,
         progress: Progress = "auto",
     ) -> None:
-        if binarize is not None:
-            binarize = check_number("binarize", binarize)
-        given = {"sample_weight": sample_weight, "survey_weight": survey_weight, "groups": groups}
-        described = DescribedTable(X, given)
-        with running(n_jobs, progress) as runner:
-            if isinstance(X, PackedSamples):
-                vars(self).update(vars(X))
-            else:
-                self._native, self._variables = pack_table(described.table, binarize, runner)
-                self._named = described.names
-            if descriptors := described.descriptors(len(self)):
-                self._design = self._design.with_descriptors(descriptors)
-                self._native = self._design.weigh(self._native, runner)
         self._n_jobs, self._progress = n_jobs, progress
+        descriptors = {
+            "sample_weight": sample_weight,
+            "survey_weight": survey_weight,
+            "groups": groups,
+        }
+        if table := self._pack(X, Settings(levels, missing_values, binarize).on, descriptors):
+            found = self._variables.levels or ()
+            refuse_codes_as_levels(found, table.given)
+            if guessed := guessed_columns(found, table.given, table.declared):
+                self._variables = replace(self._variables, guessed=tuple(guessed))
+                _warn_of_guesses(self._variables)
+
+    def _pack(
+        self, X: Any, settle: Callable[[Variables], Variables], descriptors: dict[str, Any]
+    ) -> PackedTable | None:
+        """Returns what was read, unless X was packed already."""
+        described, table = DescribedTable(X, descriptors), None
+        with running(self._n_jobs, self._progress) as runner:
+            if isinstance(X, PackedSamples):
+                vars(self).update(vars(X) | vars(self))
+            else:
+                table = PackedTable(described.table, settle, runner)
+                self._native, self._variables = table.native, table.variables
+                self._named = described.names
+            if found := described.descriptors(len(self)):
+                self._design = self._design.with_descriptors(found)
+                self._native = self._design.weigh(self._native, runner)
+        return table
 
     @classmethod
     def _wrap(
@@ -263,6 +288,19 @@ class PackedSamples:
         """The variables that take one value or none."""
         return self._native.constant_columns()
 
+    def __getitem__(self, rows: Any) -> "PackedSamples":
+        """As `take`, which lets scikit-learn split the rows."""
+        if (
+            isinstance(rows, tuple)
+            and len(rows) == 2
+            and (rows[1] is ... or rows[1] == slice(None))
+        ):
+            rows = rows[0]
+        return self.take(rows)
+
+    # Python would otherwise iterate by indexing.
+    __iter__ = None
+
     def __len__(self) -> int:
         return self.shape[0]
 
@@ -308,15 +346,41 @@ def read_as_fitted(
     n_jobs: int | None = None,
     **descriptors: Any,
 ) -> PackedSamples:
-    """Pack new data with the names, levels and threshold that a model was fitted on."""
-    if fitted.binarize is not None and _holds_spins(X):
-        fitted = replace(fitted, binarize=None)
-    own = PackedSamples(X, binarize=fitted.binarize, n_jobs=n_jobs, **descriptors)
+    """Pack new data with the names, levels and settings that a model was fitted on."""
+    own = PackedSamples.__new__(PackedSamples)
+    own._n_jobs = n_jobs
+    settings = replace(fitted, binarize=None) if _holds_spins(X, fitted, descriptors) else fitted
+    own._pack(X, partial(settings_of, settings, reader), descriptors)
     with running(n_jobs) as runner:
         own._native, own._variables = recode(own._native, own._variables, fitted, reader, runner)
     return own
 
 
-def _holds_spins(X: Any) -> bool:
-    """Whether this is what ``sample`` returns, which must not be cut at a threshold again."""
-    return isinstance(X, np.ndarray) and X.dtype == np.int8 and bool((np.abs(X) == 1).all())
+def _holds_spins(X: Any, fitted: Variables, descriptors: dict[str, Any]) -> bool:
+    """Whether this is like what ``sample`` returns, which must not be cut at a threshold again:
+    nothing but -1 and +1, and some -1. An iterator cannot be read twice to find out."""
+    if fitted.binarize is None or isinstance(X, Iterator | PackedSamples):
+        return False
+    try:
+        with running(progress=False) as runner:
+            table = PackedTable(DescribedTable(X, descriptors).table, lambda bare: bare, runner)
+    except ValueError:
+        return False
+    values = {value for pair in set(table.variables.levels or ()) for value in pair}
+    return -1 in values and values <= {-1, 1, None}
+
+
+class GuessedLevelsWarning(UserWarning):
+    """Nothing says which of a column's two values is +1, and so the signs of its edges."""
+
+
+def _warn_of_guesses(variables: Variables) -> None:
+    levels = variables.levels or ()
+    shown = {variables.labels[index]: levels[index] for index in variables.guessed[:50]}
+    more = f" and {rest:,} more" if (rest := len(variables.guessed) - len(shown)) else ""
+    warn(
+        f"which value is +1 is a guess in {len(variables.guessed):,} column(s), and so are the "
+        f"signs of their edges. They were read as levels={shown}{more}, the lower first; pass "
+        "levels= to confirm or change that",
+        GuessedLevelsWarning,
+    )

@@ -38,7 +38,9 @@ if TYPE_CHECKING:
 class _SharedParameters(BaseEstimator):
     """An estimator that is a dataclass gets these as keywords, beside its own fields."""
 
-    binarize: float | None = None
+    levels: Any = None
+    missing_values: Any = None
+    binarize: Any = None
     row_dependence: str = "auto"
     n_jobs: int | None = None
     progress: Progress = "auto"
@@ -49,7 +51,11 @@ class IsingEstimator(_SharedParameters):
 
     Parameters
     ----------
-    binarize : float, optional
+    levels : pair of values, or mapping from columns to pairs, optional
+        The values to read as -1 and as +1, such as ``("never", "ever")``.
+    missing_values : list of values, or mapping from columns to lists, optional
+        Codes that mean no answer, such as ``[7, 9]``. They are taken out before ``binarize``.
+    binarize : float, or mapping from columns to floats, optional
         Read numbers above this threshold as +1 and the others as -1.
     row_dependence : {"auto", "time", "none"}
         What tests and standard errors allow for, beside any groups. "auto" finds whether the rows
@@ -76,6 +82,8 @@ class IsingEstimator(_SharedParameters):
     _variables: Variables
     _record: SolverRecord
     _named: Mapping[str, list[Hashable]] = MappingProxyType({})
+    #: The keywords that described the rows of the fit.
+    _described: tuple[str, ...] = ()
     #: Whether only ``model_`` will be read.
     _is_resample: bool = False
     n_features_in_: int
@@ -154,14 +162,21 @@ class IsingEstimator(_SharedParameters):
         return self._assess(self._pack(X, **descriptors))
 
     def _pack(self, X: Any, **descriptors: Any) -> PackedSamples:
-        options: Any = {"binarize": self.binarize, "n_jobs": self.n_jobs, "progress": self.progress}
+        names = ("levels", "missing_values", "binarize", "n_jobs", "progress")
+        options = {name: getattr(self, name) for name in names}
         return PackedSamples(X, **options, **descriptors)
 
     def _assess(self, samples: PackedSamples) -> PackedSamples:
         return assessed(samples, self.row_dependence)
 
+    def __sklearn_clone__(self) -> Self:
+        """An estimator that is given as a graph stays fitted."""
+        fresh: Self = super().__sklearn_clone__()
+        given = self.get_params(deep=False).items()
+        return fresh.set_params(**{k: copy.copy(own) for k, own in given if hasattr(own, "edges_")})
+
     def _unfitted_copy(self) -> Self:
-        """Unlike ``clone``, this leaves fitted an estimator that is given as a graph."""
+        """Much quicker than ``clone``, since it shares the parameters."""
         fresh = object.__new__(type(self))
         fresh.__dict__ = {name: value for name, value in vars(self).items() if name[-1] != "_"}
         return fresh
@@ -175,6 +190,7 @@ class IsingEstimator(_SharedParameters):
                 f"{advice if samples._design.has_real_weights else ''}"
             )
         self._variables, self._named = samples._variables, dict(samples._named)
+        self._described = samples._design.keywords()
         self.n_features_in_ = samples.shape[1]
         if samples.names and all(isinstance(name, str) for name in samples.names):
             self.feature_names_in_ = np.array(samples.names, dtype=object)

@@ -26,7 +26,7 @@ class ChowLiu(IsingEstimator):
         What pairs are ranked by: information in nats, or the absolute Pearson correlation.
     smoothing : float
         The pseudo-count added to each cell of a pair's table for ``model_``.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

@@ -39,7 +39,7 @@ class CMIT(IsingEstimator):
         Whether to fit ``model_`` on the graph.
     time_budget : float
         An exhaustive search that is estimated to take more seconds than this is refused.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

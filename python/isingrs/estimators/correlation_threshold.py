@@ -32,7 +32,7 @@ class CorrelationThreshold(IsingEstimator):
     alpha : float
         With an estimated range, pairs must also be significant, with this chance of any edge
         between independent variables.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

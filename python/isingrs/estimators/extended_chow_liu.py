@@ -36,7 +36,7 @@ class ExtendedChowLiu(IsingEstimator):
         As in `ChowLiu`.
     random_state : int, numpy.random.Generator or None
         Picks the held-out rows.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

@@ -27,7 +27,7 @@ class InteractionScreening(NodewiseEstimator):
     threshold : float
         Couplings of at most this size are dropped. The penalty leaves many tiny ones, so to
         recover a graph, set this to half of the weakest coupling that you expect.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

@@ -33,7 +33,7 @@ class MaximumLikelihood(IsingEstimator):
         Scales the work that Monte Carlo may take. 1 is about 100 s on one core.
     random_state : int, numpy.random.Generator or None
         For Monte Carlo. The default makes fits repeatable.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

@@ -28,7 +28,7 @@ class NodewiseLasso(NodewiseEstimator):
     min_sum : int, optional
         The least number of +1 that a row needed to be in the table, as where only people with four
         symptoms were enrolled. Each variable is then regressed on the rows that reach it anyway.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

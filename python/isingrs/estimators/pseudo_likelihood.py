@@ -28,7 +28,7 @@ class PseudoLikelihood(IsingEstimator):
     l2 : float or "auto"
         The ridge, which acts as a normal prior on J with variance ``1 / l2``. "auto" takes the
         value under which the data are most probable. Zero still gives finite parameters.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

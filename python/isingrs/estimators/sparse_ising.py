@@ -25,7 +25,7 @@ class SparseIsing(IsingEstimator):
     ----------
     required, forbidden : networkx graph, fitted estimator, IsingModel or sequence of pairs
         Edges that the graph must have, and must not.
-    binarize, row_dependence, n_jobs, progress
+    levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
     Attributes

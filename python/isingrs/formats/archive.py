@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from isingrs._utils.arguments import check_number
 from isingrs.formats.files import DAMAGE, Parameters, PathLike, replacing, too_new
-from isingrs.formats.names import from_json, read_variables, to_json
+from isingrs.formats.names import from_json, least_version, read_variables, to_json
 from isingrs.variables import Variables
 
-VERSION = 1
+VERSION = 2
 
 _FORMAT = "isingrs model"
 _HEADER = "model.json"
@@ -24,7 +24,10 @@ _ARRAYS = {"edges.npy": "<u4", "couplings.npy": "<f8", "fields.npy": "<f8"}
 
 
 def write(path: PathLike, parameters: Parameters, variables: Variables) -> None:
-    text = to_json({"format": _FORMAT, "version": VERSION, "offset": parameters.offset}, variables)
+    version = least_version(variables)
+    text = to_json(
+        {"format": _FORMAT, "version": version, "offset": parameters.offset}, variables, version
+    )
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         # A bare ZipInfo has a fixed date, so that one model always gives the same bytes.
         archive.writestr(zipfile.ZipInfo(_HEADER), text)
@@ -47,7 +50,7 @@ def read(content: bytes) -> tuple[Parameters, Variables]:
                 raise ValueError("its arrays have the wrong shapes")
             offset = check_number("the offset", header["offset"])
             parameters = Parameters(edges.astype(np.int64), couplings, fields, offset)
-            return parameters, read_variables(header, len(fields))
+            return parameters, read_variables(header, len(fields), header["version"])
     except _DAMAGE as error:
         raise ValueError(f"it is truncated or corrupt ({error})") from error
     if not is_model:

@@ -22,7 +22,7 @@ def read(weights: Any, thresholds: Any) -> Parameters:
     edges = _core.sorted_edges(cells[cells[:, 0] != cells[:, 1]])
     upper, lower = (_entries(matrix, *ends) for ends in (edges.T, edges.T[::-1]))
     diagonal = matrix.diagonal()
-    largest = np.abs(np.concatenate([upper, lower, diagonal])).max()
+    largest = np.abs(np.concatenate([upper, lower, diagonal[np.isfinite(diagonal)]])).max(initial=0)
     if not np.isfinite(largest):
         raise ValueError("weights must be finite; write 0 where there is no edge")
     if (abs(upper - lower) > 1e-8 * largest).any():

@@ -10,7 +10,7 @@ from uuid import UUID
 
 import numpy as np
 
-from isingrs._utils.arguments import check_number
+from isingrs._utils.arguments import check_integer, check_number
 from isingrs.variables import Variables
 
 _LEVEL_TYPES = {bool, int, float, str, type(None)}
@@ -42,8 +42,15 @@ _TAGGED: tuple[tuple[str, type, Callable[[Any], Any], Callable[[Any], Any]], ...
 _READERS = {tag: read for tag, _, _, read in _TAGGED}
 
 
-def to_json(header: dict[str, Any], variables: Variables) -> str:
-    own = {"names": variables.names, "levels": variables.levels, "binarize": variables.binarize}
+def least_version(variables: Variables) -> int:
+    """Of either file. Version 2 has thresholds by column, missing values and guessed orders."""
+    is_plain = not (variables.missing_values or variables.guessed)
+    return 1 if is_plain and not isinstance(variables.binarize, tuple) else 2
+
+
+def to_json(header: dict[str, Any], variables: Variables, version: int) -> str:
+    keys = ["names", "levels", "binarize"] + ["missing_values", "guessed"] * (version > 1)
+    own = {key: getattr(variables, key) for key in keys}
     return json.dumps(header | own, default=_tag, separators=(",", ":"))
 
 
@@ -51,16 +58,39 @@ def from_json(text: str | bytes) -> Any:
     return json.loads(text, object_hook=_untag)
 
 
-def read_variables(header: dict[str, Any], count: int) -> Variables:
-    names, levels, binarize = header["names"], header["levels"], header["binarize"]
+def read_variables(header: dict[str, Any], count: int, version: int) -> Variables:
+    named, levels = Variables.named(count, tuples(header["names"])), header["levels"]
     if levels is not None:
         levels = tuple((low, high) for low, high in levels)
         if len(levels) != count or {type(x) for pair in levels for x in pair} - _LEVEL_TYPES:
             raise ValueError("the levels are not one pair per variable")
-    names = tuples(names)
-    Variables.named(count, names)
-    binarize = None if binarize is None else check_number("binarize", binarize)
-    return Variables(count, names, levels, binarize)
+        for index, pair in enumerate(levels):
+            low, high = (own.casefold() if isinstance(own, str) else own for own in pair)
+            if low == high and low is not None:
+                raise ValueError(f"the two levels of variable {named.labels[index]!r} are equal")
+    binarize, codes = (
+        tuples(header["binarize"]),
+        tuples(header["missing_values"]) if version > 1 else None,
+    )
+    if any(isinstance(own, tuple) and len(own) != count for own in (binarize, codes)):
+        raise ValueError("the thresholds or missing values are not one for each variable")
+    if isinstance(binarize, tuple):
+        binarize = tuple(map(_threshold, binarize))
+    else:
+        binarize = _threshold(binarize)
+    if codes is not None and not all(own is None or _are_levels(own) for own in codes):
+        raise ValueError("the missing values are not lists of values")
+    guessed = header["guessed"] if version > 1 else ()
+    guessed = tuple(check_integer("a guessed variable", k, 0, count - 1) for k in guessed)
+    return Variables(count, named.names, levels, binarize, codes, guessed)
+
+
+def _threshold(value: Any) -> float | None:
+    return None if value is None else check_number("binarize", value)
+
+
+def _are_levels(values: Any) -> bool:
+    return isinstance(values, tuple) and set(map(type, values)) <= _LEVEL_TYPES
 
 
 def _tag(value: Any) -> Any:

@@ -13,7 +13,7 @@ from isingrs import _core
 from isingrs._tuning import BYTES_AT_ONCE
 from isingrs._utils.arguments import check_flag, check_integer
 from isingrs.formats.files import DAMAGE, PathLike, reading, replacing, too_new
-from isingrs.formats.names import from_json, read_variables, to_json
+from isingrs.formats.names import from_json, least_version, read_variables, to_json
 from isingrs.variables import Variables
 
 VERSION = 2
@@ -52,9 +52,9 @@ def _pieces(
         for flag, keyword, dtype in _ARRAYS
         if keyword in arrays and (arrays[keyword].dtype.kind == "f") == ("f" in dtype)
     }
-    version = VERSION if stored.keys() - {"weights"} else 1
+    version = VERSION if stored.keys() - {"weights"} else least_version(variables)
     flags = {"mask": samples.has_missing} | {flag: flag in stored for flag, *_ in _known(version)}
-    header = to_json({"rows": rows, "columns": columns, **flags}, variables)
+    header = to_json({"rows": rows, "columns": columns, **flags}, variables, version)
     header += " " * (-(_START.size + len(header)) % _BLOCK_BYTES)
     size = _offsets(len(header), rows, columns, flags["mask"], len(stored))[-1] + _CHECKSUM.size
     yield _START.pack(_MAGIC, version, len(header), size) + header.encode()
@@ -83,7 +83,7 @@ def read(
             values, mask, first, end = _offsets(len(text), rows, columns, has_mask, len(stored))
             if end + _CHECKSUM.size != size:
                 raise ValueError("its shape does not match its length")
-            variables = read_variables(header, columns)
+            variables = read_variables(header, columns, version)
         except DAMAGE as error:
             raise ValueError(f"its header is corrupt ({error})") from error
         seen = mask if has_mask else None

@@ -12,16 +12,19 @@ from isingrs._tuning import FACTORS_AT_ONCE
 from isingrs._utils.arguments import check_integer
 from isingrs.formats.files import Parameters, PathLike, reading, replacing
 from isingrs.variables import Variables
+from isingrs.variables.edges import node_sums
 
 # The signs of (x_i x_j, x_i, x_j, 1) along a pair's table, in which the last variable runs fastest.
 _SIGNS = np.array([[1, -1, -1, 1], [-1, -1, 1, 1], [-1, 1, -1, 1], [1, 1, 1, 1]]).T
 # Beyond this, an exponential is infinite or has lost digits.
 _MAX_LOG = 700
+# A field this strong leaves the other state a probability below 1e-21.
+_CERTAIN = 25
 
 
 def read_text(path: Path) -> str:
     """The file without the comments that some programs write."""
-    return re.sub("#.*", "", path.read_text("utf-8-sig"))
+    return re.sub(r"(?m)#.*|^[ \t]*c\b.*", "", path.read_text("utf-8-sig"))
 
 
 def read(path: Path) -> Parameters:
@@ -34,7 +37,7 @@ def read(path: Path) -> Parameters:
     except ValueError as error:
         raise ValueError(f"it has a word that is not a number ({str(error)[:80]})") from error
     count, scopes, tables = _preamble(numbers)
-    logs = _log_tables(tables, (scopes >= 0).sum(axis=1))
+    logs, sides = _log_tables(tables, (scopes >= 0).sum(axis=1))
     couplings, *pulls, constants = (logs @ _SIGNS / 4).T
     # A variable that a factor lacks is -1, and has no pull.
     fields = np.bincount(scopes.T.ravel() + 1, np.concatenate(pulls), count + 1)[1:]
@@ -44,7 +47,21 @@ def read(path: Path) -> Parameters:
     order = np.argsort(first)
     edges = np.stack([low, high], axis=1)[first[order]]
     merged = np.bincount(pair, couplings[is_pair])[order]
-    return Parameters(edges, merged.astype(float), fields.astype(float), float(constants.sum()))
+    model = Parameters(edges, merged.astype(float), fields.astype(float), float(constants.sum()))
+    return _with_fixed(model, scopes[sides != 0, 1], sides[sides != 0])
+
+
+def _with_fixed(
+    model: Parameters, variables: NDArray[np.int64], spins: NDArray[np.int64]
+) -> Parameters:
+    """With fields that hold these variables at these spins, whatever their neighbours do."""
+    edges, couplings, fields, offset = model
+    fixed = np.zeros(len(fields))
+    fixed[variables] = spins
+    for variable in variables[fixed[variables] != spins][:1]:
+        raise ValueError(f"its tables give both states of variable {variable} the weight 0")
+    pulls = fixed * (_CERTAIN + abs(fields) + node_sums(edges, abs(couplings), len(fields)))
+    return Parameters(edges, couplings, fields + pulls, offset - float(abs(pulls).sum()))
 
 
 def _preamble(numbers: NDArray[np.float64]) -> tuple[int, NDArray[np.int64], NDArray[np.float64]]:
@@ -84,8 +101,11 @@ def _preamble(numbers: NDArray[np.float64]) -> tuple[int, NDArray[np.int64], NDA
     return count, scopes.astype(np.int64), numbers[starts[-1] :]
 
 
-def _log_tables(tables: NDArray[np.float64], sizes: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Four log-weights per factor; a smaller table is repeated."""
+def _log_tables(
+    tables: NDArray[np.float64], sizes: NDArray[np.int64]
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Four log-weights per factor; a smaller table is repeated. A zero in the table of one variable
+    takes the other entry's weight, and the second result has the spin that is left, or else 0."""
     lengths = 1 << sizes
     starts, expected = np.cumsum(lengths + 1) - lengths - 1, (lengths + 1).sum()
     present = starts < len(tables)
@@ -99,12 +119,14 @@ def _log_tables(tables: NDArray[np.float64], sizes: NDArray[np.int64]) -> NDArra
     if len(tables) > expected:
         raise ValueError(f"it has {len(tables) - expected} numbers after its last table")
     weights = tables[starts[:, None] + 1 + np.arange(4) % lengths[:, None]]
+    sides = (sizes == 1) * ((weights[:, 0] == 0).astype(np.int64) - (weights[:, 1] == 0))
+    weights[sides != 0] = weights[sides != 0, :2].sum(axis=1, keepdims=True)
     for factor, entry in np.argwhere(~(np.isfinite(weights) & (weights > 0)))[:1]:
         raise ValueError(
             f"factor {factor} has the entry {weights[factor, entry]:g}, but an Ising model gives "
             "every state a positive, finite weight"
         )
-    return np.log(weights)
+    return np.log(weights), sides
 
 
 def write(path: PathLike, parameters: Parameters) -> None:

@@ -12,7 +12,8 @@ class IsingModel(Sampling, Queries, Exchange, Summary):
     Parameters
     ----------
     edges : array of shape (k, 2)
-        Pairs of variables, by index or by name. Each pair may appear once.
+        Pairs of variables, by name or by index. Each pair may appear once. Where names are
+        integers, pairs are names, except in an array that holds other integers too.
     couplings : array of shape (k,), or float
         J, in the order of ``edges``.
     fields : array of shape (n,)

@@ -1,5 +1,6 @@
 """A model's parameters, names and levels."""
 
+import difflib
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from isingrs import _core
 from isingrs._utils.arguments import Seed, check_flag, check_number, check_range, generator
 from isingrs.formats.files import Parameters
-from isingrs.variables import Variables
+from isingrs.variables import Variables, listing
 from isingrs.variables.edges import edge_array, graph_edges, to_graph
 from isingrs.variables.levels import Levels
 
@@ -34,7 +35,11 @@ class ModelBase:
         if fields.ndim != 1 or not fields.size:
             raise ValueError(f"fields must have one entry per variable, not shape {fields.shape}")
         variables = Variables.named(len(fields), names)
-        edges = edge_array(edges, variables)
+        is_array = isinstance(edges, np.ndarray) and edges.dtype.kind in "iu"
+        # Another model's `edges` are indices, which shows unless all of them are names too.
+        are_indices = is_array and not all(map(variables.is_name, map(int, edges.flat)))
+        edges = edge_array(edges, Variables(len(fields)) if are_indices else variables)
+        refuse_infinite(fields, "field", variables)
         if couplings.ndim > 1:
             raise ValueError(f"couplings must have one entry per edge, not shape {couplings.shape}")
         if couplings.ndim == 0:
@@ -103,8 +108,18 @@ class ModelBase:
                 f"edge ({ends}) has no attribute {coupling!r}; name the one that holds J with "
                 "coupling=, or draw couplings with IsingModel.random"
             )
-        fields = list(map(dict(graph.nodes(data=field, default=0.0)).__getitem__, labels))
-        return cls(edges, couplings, fields, variables.names)
+        present = {str(key) for _, own in graph.nodes(data=True) for key in own}
+        if field not in present:
+            similar = difflib.get_close_matches(str(field), present, cutoff=0.75)
+            if similar or field != "field":
+                known = listing(similar or sorted(present)) or "none"
+                raise ValueError(
+                    f"no node has the attribute {field!r}; they have {known}. Name the one that "
+                    "holds h with field="
+                )
+        fields = np.array([graph.nodes[label].get(field, 0.0) for label in labels], float)
+        refuse_infinite(fields, "field", variables)
+        return cls._assemble(Parameters(edges, np.array(couplings, float), fields), variables)
 
     def to_networkx(self) -> "nx.Graph":
         """The graph, with J as the edge attribute ``weight`` and h as the node's ``field``."""
@@ -172,6 +187,14 @@ class ModelBase:
 
     def __setstate__(self, state: tuple[Any, Variables, float]) -> None:
         vars(self).update(_native=_core.Model(*state[0]), _variables=state[1], _offset=state[2])
+
+
+def refuse_infinite(values: NDArray[np.float64], kind: str, variables: Variables) -> None:
+    for index in np.flatnonzero(~np.isfinite(values))[:1]:
+        raise ValueError(
+            f"the {kind} of variable {variables.labels[index]!r} is {values[index]}, but must be "
+            "finite. Leave out a variable that is constant"
+        )
 
 
 def _simple_graph(graph: "nx.Graph") -> tuple[Variables, NDArray[np.int64]]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from isingrs._utils.arguments import check_flag
 from isingrs.formats import binary, uai
 from isingrs.formats.files import Parameters, PathLike, reading
-from isingrs.model.base import ModelBase
+from isingrs.model.base import ModelBase, refuse_infinite
 from isingrs.variables import Variables
 
 
@@ -50,7 +50,9 @@ class Exchange(ModelBase):
 
     @classmethod
     def from_uai(cls, path: PathLike) -> Self:
-        """Read a binary, pairwise model with positive tables from a UAI file. State 0 is -1.
+        """Read a binary, pairwise model from a UAI file. State 0 is -1.
+
+        Only the table of a single variable may hold a zero, which becomes a very strong field.
 
         Examples
         --------
@@ -98,7 +100,9 @@ class Exchange(ModelBase):
             weights, thresholds = _in_order(weights, columns), _in_order(thresholds, columns)
         parameters = binary.read(weights, thresholds)
         names = columns if names is None else names
-        return cls._assemble(parameters, Variables.named(len(parameters.fields), names))
+        variables = Variables.named(len(parameters.fields), names)
+        refuse_infinite(parameters.fields, "threshold", variables)
+        return cls._assemble(parameters, variables)
 
     def to_binary(self, *, sparse: bool = False) -> tuple[Any, NDArray[np.float64]]:
         """The weight matrix and thresholds that `from_binary` takes; SciPy CSR if ``sparse``."""

@@ -52,11 +52,23 @@ def label_column(variables: Variables, indices: NDArray[np.integer]) -> Any:
 
 
 def edge_columns(variables: Variables, edges: NDArray[np.int64]) -> dict[str, Any]:
-    return dict(zip(("source", "target"), label_column(variables, edges.T), strict=True))
+    return _ends(variables, ("source", "target"), edges.T)
 
 
 def node_column(variables: Variables) -> dict[str, Any]:
-    return {"variable": label_column(variables, np.arange(variables.count))}
+    return _ends(variables, ("variable",), np.arange(variables.count)[None])
+
+
+def _ends(
+    variables: Variables, titles: Sequence[str], indices: NDArray[np.int64]
+) -> dict[str, Any]:
+    """Columns of names, and of the value that is +1 unless that goes without saying."""
+    columns = dict(zip(titles, label_column(variables, indices), strict=True))
+    if uppers := variables.upper_levels():
+        columns |= {
+            f"{t}_level": own for t, own in zip(titles, np.array(uppers)[indices], strict=True)
+        }
+    return columns
 
 
 def card(title: str, columns: Mapping[str, Sequence[Any]], note: str = "") -> str:
@@ -87,7 +99,11 @@ def edge_card(
 ) -> str:
     """A card of the first few edges in ``order``."""
     shown = order[:_ROWS]
-    source, target = ([variables.labels[k] for k in end] for end in edges[shown].T.tolist())
+    uppers = variables.upper_levels()
+    source, target = (
+        [f"{variables.labels[k]} (+1: {uppers[k]})" if uppers else variables.labels[k] for k in end]
+        for end in edges[shown].T.tolist()
+    )
     values = {name: column[shown].tolist() for name, column in columns.items()}
     rest = f"{len(shown)} of {len(order):,} edges; edge_table() has all. " * (len(order) > _ROWS)
     return card(title, {"source": source, "target": target} | values, rest + note)

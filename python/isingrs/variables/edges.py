@@ -7,29 +7,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isingrs._core import sorted_edges
-from isingrs.variables.names import Variables
+from isingrs.variables.names import Variables, listing
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
 def edge_array(edges: Any, variables: Variables) -> NDArray[np.int64]:
-    """Pairs as a ``(k, 2)`` array. Integers are indices; anything else is a name."""
-    pairs = edges if isinstance(edges, np.ndarray) else list(edges)
-    if not len(pairs):
-        return np.empty((0, 2), dtype=np.int64)
-    is_array = isinstance(pairs, np.ndarray) and pairs.ndim == 2
-    if not is_array and not all(hasattr(p, "__len__") and len(p) == 2 for p in pairs):
-        raise ValueError("edges must be pairs of variables")
-    if is_array and pairs.dtype.kind in "iu":  # type: ignore[union-attr]
-        indices = Variables(variables.count).indices(pairs)
-    elif all(isinstance(end, int | np.integer) for pair in pairs for end in pair):
-        indices = Variables(variables.count).indices(np.array([tuple(p) for p in pairs]))
-    else:
-        indices = np.array([[variables.index(end) for end in pair] for pair in pairs], np.int64)
-    if indices.shape[1] != 2:
-        raise ValueError(f"edges must have shape (k, 2), not {indices.shape}")
-    return indices
+    """Pairs as a ``(k, 2)`` array. Integers are indices, unless the names are integers."""
+    pairs = read_pairs(edges)
+    if not isinstance(pairs, np.ndarray):
+        return np.array([[variables.index(end) for end in pair] for pair in pairs], np.int64)
+    return variables.indices(pairs).reshape(-1, 2)
+
+
+def read_pairs(edges: Any) -> NDArray[np.integer] | list[Any]:
+    """An array if all ends are integers. A frame gives its two columns, or source and target."""
+    if hasattr(edges, "columns"):
+        names = list(getattr(edges, "column_names", edges.columns))
+        names = ["source", "target"] if {"source", "target"} <= set(names) else names
+        if len(names) != 2:
+            raise ValueError(f"a table of edges needs two columns, not {listing(names)}")
+        edges = zip(*(np.asarray(edges[name]).tolist() for name in names), strict=True)
+    if isinstance(edges, np.ndarray) and edges.dtype.kind in "iu" and edges.shape[1:] == (2,):
+        return edges
+    pairs = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+    if not all(hasattr(pair, "__len__") and len(pair) == 2 for pair in pairs):
+        raise ValueError("edges must be pairs of variables, or an array of shape (k, 2)")
+    if all(isinstance(end, int | np.integer) for pair in pairs for end in pair):
+        return np.array([tuple(pair) for pair in pairs], np.int64).reshape(-1, 2)
+    return pairs
 
 
 def graph_edges(graph: "nx.Graph") -> tuple[Variables, NDArray[np.int64]]:

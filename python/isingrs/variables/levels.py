@@ -10,35 +10,23 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from isingrs.variables.words import leaning, order_of, spelling
+
 Level: TypeAlias = bool | int | float | str | None
 #: The values read as -1 and as +1; None stands for one that is not known.
 Levels: TypeAlias = tuple[Level, Level]
 
 SPINS: Levels = (-1, 1)
 
-_MISSING_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+_MISSING_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "."})
 _BOOLEAN_TEXT = {"false": False, "true": True}
-_OPPOSITES = {
-    "no": "yes",
-    "n": "y",
-    "absent": "present",
-    "off": "on",
-    "negative": "positive",
-    "-": "+",
-    "low": "high",
-    "nay": "yea",
-    "disagree": "agree",
-    "incorrect": "correct",
-    "wrong": "right",
-    "inactive": "active",
-    "none": "any",
-}
 
 
 def read_level(cell: Any) -> Level:
     """The value that a cell stands for, or None if it is missing."""
     if isinstance(cell, np.generic):
-        cell = cell.item()
+        # The 0.1 of single precision is that of double precision too.
+        cell = float(str(cell)) if isinstance(cell, np.floating) else cell.item()
     if isinstance(cell, int):
         return cell
     if isinstance(cell, bytes):
@@ -48,9 +36,11 @@ def read_level(cell: Any) -> Level:
     if isinstance(cell, (float, Real, Decimal)):
         number = float(cell)
         return None if math.isnan(number) else int(number) if number.is_integer() else number
-    pandas_missing = getattr(sys.modules.get("pandas"), "NA", None)
-    if cell is None or cell is np.ma.masked or cell is pandas_missing:
+    pandas = sys.modules.get("pandas")
+    if cell is None or cell is np.ma.masked or cell is getattr(pandas, "NA", None):
         return None
+    if isinstance(cell, getattr(pandas, "Interval", ())):
+        return str(cell)
     raise TypeError(f"the argument must be a string, a boolean or a number, not {cell!r}")
 
 
@@ -68,23 +58,36 @@ def _read_text(text: str) -> Level:
 
 def level_key(level: Level) -> Level:
     """Equal for two spellings of one level."""
-    return level.casefold() if isinstance(level, str) else level
+    return spelling(level) if isinstance(level, str) else level
 
 
 def order_levels(levels: Iterable[Level], declared: Sequence[Level] = ()) -> list[Level]:
-    """Sort by meaning (no before yes), then by a declared order, then by value or alphabet."""
+    """Two go by their meaning (no before yes) if that is known. Otherwise they go by a declared
+    order, by what one of them suggests, and then by value or alphabet."""
     position = {level_key(level): k for k, level in enumerate(declared)}
 
     def rank(level: Level) -> tuple[int, int, bool, Any]:
-        key = level_key(level)
-        return _meaning(key), position.get(key, 0), isinstance(key, str), key
+        place = position.get(level_key(level), 0)
+        if isinstance(level, str):
+            return place, leaning(level) if len(listed) == 2 else 0, True, level.casefold()
+        return place, 0, False, level
 
-    return sorted(levels, key=rank)
+    listed = list(levels)
+    listed.sort(key=rank)
+    return listed[::-1] if len(listed) == 2 and _order(*listed) < 0 else listed
 
 
-def _meaning(key: Level) -> int:
-    """-1 for a word such as no, +1 for one such as yes, else 0."""
-    return (key in _OPPOSITES.values()) - (key in _OPPOSITES)
+def _order(first: Level, second: Level) -> int:
+    """+1 or -1 if the meaning of text puts them in this order or the other, and else 0."""
+    if not (isinstance(first, str) or isinstance(second, str)):
+        return 0
+    words: dict[Level, str] = {0: "no", 1: "yes"}
+    return order_of(words.get(first, str(first)), words.get(second, str(second)))
+
+
+def is_known_order(levels: Levels) -> bool:
+    """Whether it is more than a guess. That of numbers is."""
+    return None in levels or not any(isinstance(own, str) for own in levels) or _order(*levels) > 0
 
 
 def complete_levels(found: Sequence[Levels]) -> list[Levels]:
@@ -104,10 +107,7 @@ def complete_levels(found: Sequence[Levels]) -> list[Levels]:
 
 
 def _lone_coding(value: Level) -> Levels:
-    if isinstance(value, str):
-        is_low = _meaning(value.casefold()) < 0 or value.casefold() == "f"
-    else:
-        is_low = value is not None and value <= 0
+    is_low = leaning(value) < 0 if isinstance(value, str) else value is not None and value <= 0
     return (value, None) if is_low else (None, value)
 
 

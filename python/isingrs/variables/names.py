@@ -1,16 +1,17 @@
 """The names and levels of variables, shared by samples and models."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isingrs.variables.levels import SPINS, Levels, read_level, spin_of
+from isingrs.variables.levels import SPINS, Level, Levels, level_key, read_level, spin_of
 
 
 class UnknownVariableError(KeyError, IndexError, ValueError):
@@ -24,13 +25,19 @@ class UnknownVariableError(KeyError, IndexError, ValueError):
 class Variables:
     """How many variables there are, what they are called, and how their values are written.
 
-    ``levels`` is None for plain spins. ``binarize`` is the threshold that data was read with.
+    ``levels`` is None for plain spins. ``binarize`` and ``missing_values`` are what data was read
+    with: one threshold or one for each variable, and each variable's codes. ``guessed`` lists the
+    variables whose levels are in no known order.
     """
 
     count: int
     names: tuple[Hashable, ...] | None = None
     levels: tuple[Levels, ...] | None = None
-    binarize: float | None = None
+    binarize: float | tuple[float | None, ...] | None = None
+    missing_values: tuple[tuple[Level, ...] | None, ...] | None = None
+    guessed: tuple[int, ...] = ()
+    #: Whether the columns had labels, even if just 0, 1, 2, ...
+    is_labelled: bool = field(default=False, compare=False)
 
     @classmethod
     def named(cls, count: int, names: Iterable[Hashable] | None) -> Self:
@@ -38,14 +45,19 @@ class Variables:
         if names is None:
             return cls(count)
         names = tuple(names)
-        if any(issubclass(kind, np.generic) for kind in set(map(type, names))):
+        kinds = set(map(type, names))
+        if any(issubclass(kind, np.generic) for kind in kinds):
             names = tuple(name.item() if isinstance(name, np.generic) else name for name in names)
+        if any(issubclass(kind, float | np.floating) for kind in kinds):
+            # A NaN equals only itself.
+            names = tuple(math.nan if isinstance(n, float) and math.isnan(n) else n for n in names)
         if len(names) != count:
             raise ValueError(f"there are {len(names)} names for {count} variables")
         if len(set(names)) < count:
             repeated = [name for name, uses in Counter(names).items() if uses > 1]
             raise ValueError(f"names must be unique; duplicate names: {listing(repeated)}")
-        return cls(count, None if names == tuple(range(count)) else names)
+        is_default = all(issubclass(kind, Real) for kind in kinds) and names == tuple(range(count))
+        return cls(count, None if is_default else names, is_labelled=True)
 
     @property
     def labels(self) -> Sequence[Hashable]:
@@ -61,10 +73,47 @@ class Variables:
             raise ValueError(f"{fault} for {listing(absent)}")
         return [mapping[label] for label in self.labels]
 
+    def threshold(self, index: int) -> float | None:
+        return self.binarize[index] if isinstance(self.binarize, tuple) else self.binarize
+
+    def codes(self, index: int) -> tuple[Level, ...] | None:
+        """What means no answer in a column; None if the user has not said."""
+        return self.missing_values[index] if self.missing_values else None
+
+    def has_levels(self, index: int) -> bool:
+        return self.levels is not None and self.levels[index] != (None, None)
+
+    def is_settled(self, index: int) -> bool:
+        """Whether these settings say which values of a column are answers."""
+        return self.has_levels(index) or self.codes(index) == ()
+
+    def upper_levels(self) -> list[str] | None:
+        """What each variable's +1 stands for; None where all are a plain 1, true or yes."""
+        if self.levels is None:
+            return None
+        uppers = {pair[1] for pair in set(self.levels)}
+        if self.binarize is None and set(map(level_key, uppers)) <= {1, None}:
+            return None
+        return [
+            f"> {threshold:g}"
+            if (threshold := self.threshold(index)) is not None
+            else str(high)
+            if high is not None
+            else f"not {low}"
+            for index, (low, high) in enumerate(self.levels)
+        ]
+
     def select(self, indices: Sequence[int]) -> Self:
-        names = self.names and tuple(self.names[index] for index in indices)
-        levels = self.levels and tuple(self.levels[index] for index in indices)
-        return replace(self, count=len(indices), names=names, levels=levels)
+        def picked(values: Any) -> Any:
+            return tuple(values[k] for k in indices) if isinstance(values, tuple) else values
+
+        parts = {
+            own: picked(getattr(self, own))
+            for own in ("names", "levels", "binarize", "missing_values")
+        }
+        guessed = set(self.guessed)
+        kept = tuple(place for place, index in enumerate(indices) if index in guessed)
+        return replace(self, count=len(indices), guessed=kept, **parts)
 
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
@@ -127,9 +176,14 @@ class Variables:
 
     def _spin(self, index: int, value: Any) -> int:
         level, levels = read_level(value), self.levels[index] if self.levels else SPINS
-        if level is None:
+        if level is None or level_key(level) in map(level_key, self.codes(index) or ()):
             return 0
         if isinstance(level, bool):
+            if index in self.guessed:
+                raise ValueError(
+                    f"the evidence {value!r} for variable {self.labels[index]!r} could mean either "
+                    f"of its levels, {levels}; write the level itself, or fit with levels="
+                )
             return 1 if level else -1
         as_level = spin_of(level, levels) if None not in levels or level in levels else None
         as_spin = {-1: -1, 0: -1, 1: 1}.get(level) if isinstance(level, int) else None
@@ -141,7 +195,7 @@ class Variables:
             problem = f"is neither a spin nor one of its levels, {levels}"
         raise ValueError(
             f"the evidence {value!r} for variable {self.labels[index]!r} {problem}; "
-            "write True for the upper level and False for the lower"
+            "write a level, or True for the upper one and False for the lower"
         )
 
 

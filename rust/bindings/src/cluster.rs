@@ -3,7 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use isingrs_core::cluster::{Cluster, Pending};
+use isingrs_core::data::BitMatrix;
 use isingrs_core::{Error, Result, data};
+use numpy::PyReadonlyArray2;
+use pyo3::exceptions::PyValueError;
 use pyo3::types::PyBytes;
 
 use crate::prelude::*;
@@ -50,6 +53,36 @@ impl Cluster for PythonCluster {
         })?;
         let failure = self.failure.clone();
         Ok(Box::new(move || call(&failure, |py| poll.call0(py)?.extract(py))))
+    }
+}
+
+/// A table that reaches a worker in pieces: its values and any mask, until it has finished.
+#[pyclass(module = "isingrs._core")]
+pub struct Assembly(Vec<BitMatrix>);
+
+#[pymethods]
+impl Assembly {
+    #[new]
+    fn new(rows: usize, columns: usize, has_mask: bool) -> PyResult<Self> {
+        reserve(columns, rows)?;
+        let matrices = (0..1 + usize::from(has_mask)).map(|_| BitMatrix::zeros(rows, columns));
+        matrices.collect::<Result<_>>().map(Self).map_err(to_exception)
+    }
+
+    /// Takes what `Samples.words` gave for the columns from `first` on.
+    fn put(&mut self, first: usize, words: PyReadonlyArray2<u64>, mask: bool) -> PyResult<()> {
+        let words = words.as_array();
+        let fits = |own: &&mut BitMatrix| first.saturating_add(words.nrows()) <= own.columns();
+        let matrix = self.0.get_mut(usize::from(mask)).filter(fits);
+        let matrix = matrix.ok_or_else(|| PyValueError::new_err("the piece is another table's"))?;
+        matrix.put_words(first, words);
+        Ok(())
+    }
+
+    fn finish(&mut self, runner: &Runner) -> PyResult<Samples> {
+        let mut matrices = std::mem::take(&mut self.0).into_iter();
+        let values = matrices.next().ok_or_else(|| PyValueError::new_err("it has finished"))?;
+        runner.run(cost::UNBOUNDED, |_| data::Samples::new(values, matrices.next())).map(Samples)
     }
 }
 

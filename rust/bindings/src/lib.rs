@@ -33,7 +33,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         classes::{Model, Samples},
-        cluster::serve,
+        cluster::{Assembly, serve},
         convert::ConvergenceError,
         fit::{
             canonical_fit, fit_on_graph, maximum_likelihood, prediction_scores, pseudo_likelihood,

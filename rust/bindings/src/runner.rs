@@ -1,6 +1,7 @@
 //! The one way into native work: off the GIL, on a private pool, watched for signals.
 
 use std::cell::OnceCell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -18,6 +19,10 @@ use crate::cost;
 
 /// Ctrl-C seems instant within this time, and the GIL is taken too seldom to slow other threads.
 const POLL: Duration = Duration::from_millis(50);
+/// Rayon never frees the 8 KB of a thread that it has adopted, and a server starts threads for ever.
+const MOST_ADOPTED: usize = 32;
+/// The pools that are kept, the latest first: enough for a job, its resamples and a cluster's.
+const MOST_POOLS: usize = 3;
 
 /// Runs jobs on `threads` threads, and calls `report(stage, done, total)` while they last.
 /// With a `cluster`, the stages that can be distributed are.
@@ -53,10 +58,9 @@ impl Runner {
     ) -> PyResult<T> {
         reserve(0, 0)?;
         Python::attach(|py| {
-            if cost >= cost::INLINE {
+            if cost >= cost::INLINE || !adopt_this_thread()? {
                 return self.run_on_pool(py, job);
             }
-            adopt_this_thread()?;
             py.detach(|| job(&Executor::default())).map_err(to_exception)
         })
     }
@@ -105,15 +109,16 @@ impl Runner {
 }
 
 /// Makes the calling thread a pool of one, so that parallel loops run inline. They must never
-/// reach rayon's global pool, whose threads are gone after `fork`.
-fn adopt_this_thread() -> PyResult<()> {
+/// reach rayon's global pool, whose threads are gone after `fork`. Returns whether it is one.
+fn adopt_this_thread() -> PyResult<bool> {
     thread_local!(static POOL: OnceCell<ThreadPool> = const { OnceCell::new() });
+    static ASKED: AtomicUsize = AtomicUsize::new(0);
     POOL.with(|pool| {
-        if pool.get().is_none() {
+        if pool.get().is_none() && ASKED.fetch_add(1, Relaxed) < MOST_ADOPTED {
             let adopted = build(ThreadPoolBuilder::new().num_threads(1).use_current_thread())?;
             pool.get_or_init(|| adopted);
         }
-        Ok(())
+        Ok(pool.get().is_some())
     })
 }
 
@@ -126,12 +131,16 @@ fn shared_pool(_gil: Python<'_>, threads: usize, waits: bool) -> PyResult<Arc<Th
     static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
     let mut pools = POOLS.lock().unwrap();
     let key = (std::process::id(), threads, waits);
-    if let Some((_, pool)) = pools.iter().find(|pool| pool.0 == key) {
-        return Ok(pool.clone());
-    }
     let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20);
-    let pool = Arc::new(build(builder.thread_name(|index| format!("isingrs-{index}")))?);
-    pools.push((key, pool.clone()));
+    let pool = match pools.iter().position(|pool| pool.0 == key) {
+        Some(place) => pools.remove(place).1,
+        None => Arc::new(build(builder.thread_name(|index| format!("isingrs-{index}")))?),
+    };
+    pools.insert(0, (key, pool.clone()));
+    // A pool that is let go ends once its jobs have.
+    if pools.get(MOST_POOLS).is_some_and(|oldest| oldest.0.0 == key.0) {
+        pools.remove(MOST_POOLS);
+    }
     Ok(pool)
 }
 

@@ -15,10 +15,7 @@ use crate::prelude::*;
 fn matrix_from_words(rows: usize, words: ArrayView2<u64>) -> isingrs_core::Result<BitMatrix> {
     require!(words.ncols() >= rows.div_ceil(64), "the words do not hold {rows} rows");
     let mut matrix = BitMatrix::zeros(rows, words.nrows())?;
-    for (column, words) in words.rows().into_iter().enumerate() {
-        matrix.words_mut(column).iter_mut().zip(words).for_each(|(to, from)| *to = *from);
-    }
-    matrix.clear_padding();
+    matrix.put_words(0, words);
     Ok(matrix)
 }
 

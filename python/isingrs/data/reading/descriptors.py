@@ -1,5 +1,6 @@
 """Reads what describes a table's rows: arrays, frames, or columns of the table itself."""
 
+import sys
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -77,6 +78,8 @@ def with_column_names(table: Any) -> tuple[Any, list[Hashable]]:
     """The table, collected if it is lazy, and its names if it is a data frame."""
     if is_a(table, "pandas", "DataFrame"):
         return table, table.columns.tolist()
+    if is_a(table, "pyarrow", "RecordBatch"):
+        table = sys.modules["pyarrow"].Table.from_batches([table])
     if not hasattr(table, "columns") and not hasattr(table, "collect"):
         return table, []
     import narwhals.stable.v2 as nw

@@ -110,13 +110,17 @@ def row_chunks(X: Any) -> Iterable[Chunk]:
         return [Chunk(X.shape, None, sparse_groups(X))]
     if is_a(X, "dask.array", "Array"):
         return _dask_chunks(X)
+    if is_a(X, "pyarrow", "Table") or is_a(X, "pyarrow", "RecordBatch"):
+        return [Chunk(X.shape, X.schema.names, chain.from_iterable(map(_arrow_groups, X.columns)))]
+    if is_a(X, "pyarrow", "RecordBatchReader"):
+        return row_chunks(iter(X))
     import narwhals.stable.v2 as nw
 
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         return row_chunks(frame.collect().to_native())
     if isinstance(frame, nw.DataFrame):
-        return [Chunk(frame.shape, frame.columns, _series_groups(X))]
+        return row_chunks(frame.to_arrow())
     return _array_chunks(X)
 
 
@@ -126,7 +130,10 @@ def is_a(value: Any, module: str, kind: str) -> bool:
 
 
 def _array_chunks(X: Any) -> Iterator[Chunk]:
-    array = X if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
+    has_masks = isinstance(X, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in X)
+    array = (
+        np.ma.array(X) if has_masks else X if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
+    )
     if array.ndim == 0:
         raise ValueError(f"expected a two-dimensional table, not a {type(X).__name__}")
     for first in range(0, len(array) or 1, CHUNK_ROWS):
@@ -160,11 +167,10 @@ def _parts(frame: Any, by_position: Any, dtypes: list[Any]) -> Iterator[tuple[An
 
 
 def _pandas_groups(frame: Any) -> Iterator[Group]:
-    # Narwhals spends tens of microseconds on each column, so pandas and polars give their numbers
-    # directly, many columns at a time.
+    # A call for each column takes tens of microseconds, so numbers come many columns at a time.
     for part, dtype in _parts(frame, frame.iloc, frame.dtypes.tolist()):
         if dtype.kind not in "biuf":
-            yield from _series_groups(part)
+            yield from chain.from_iterable(_pandas_column(series) for _, series in part.items())
         elif isinstance(dtype, np.dtype):
             yield from array_groups(part.to_numpy())
         else:
@@ -172,28 +178,71 @@ def _pandas_groups(frame: Any) -> Iterator[Group]:
             yield from array_groups(part.to_numpy(float, na_value=np.nan))
 
 
+def _pandas_column(series: Any) -> Iterator[Group]:
+    if is_a(series.dtype, "pandas", "ArrowDtype"):
+        yield from _arrow_groups(
+            sys.modules["pyarrow"].chunked_array(series.array.__arrow_array__())
+        )
+    elif series.dtype == "category":
+        used = series.cat.remove_unused_categories().cat
+        labels = used.categories.tolist()
+        yield LabelColumn(
+            [None, *labels],
+            used.codes.to_numpy().astype(np.intp) + 1,
+            labels if used.ordered else (),
+        )
+    elif is_a(series.dtype, "pandas", "StringDtype"):
+        codes, labels = series.factorize()
+        yield LabelColumn([None, *labels.tolist()], codes + 1)
+    else:
+        yield from array_groups(series.to_numpy().reshape(-1, 1))
+
+
+def _arrow_groups(column: Any) -> Iterator[Group]:
+    arrow, declared = sys.modules["pyarrow"], []
+    column = arrow.chunked_array([column]) if isinstance(column, arrow.Array) else column
+    if arrow.types.is_dictionary(column.type):
+        if column.type.ordered:
+            declared = [own for part in column.chunks for own in part.dictionary.to_pylist()]
+        parts = (_plain(part.dictionary, arrow).take(part.indices) for part in column.chunks)
+        column = arrow.chunked_array(list(parts))
+    column = _plain(column, arrow)
+    if arrow.types.is_integer(column.type) or arrow.types.is_floating(column.type):
+        yield from array_groups(column.to_numpy().reshape(-1, 1))
+    elif column.type in (arrow.large_string(), arrow.bool_()):
+        encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+        labels = encoded.dictionary.to_pylist()
+        yield LabelColumn(labels, encoded.indices.to_numpy(), list(dict.fromkeys(declared)))
+    else:
+        yield label_column(column.to_pylist(), declared)
+
+
+def _plain(column: Any, arrow: Any) -> Any:
+    """With text in the one layout that all of Arrow's functions take."""
+    is_text = str(column.type) in ("string", "string_view")
+    return column.cast(arrow.large_string()) if is_text else column
+
+
 def _polars_groups(frame: Any, polars: Any) -> Iterator[Group]:
+    # Selecting columns by name would read some names as patterns.
+    frame = frame.clone()
+    frame.columns = list(map(str, range(frame.width)))
     for part, dtype in _parts(frame, frame, frame.dtypes):
         if dtype == polars.Boolean and any(part.null_count().row(0)):
             yield from array_groups(part.cast(polars.Float32).to_numpy())
+        elif str(dtype).endswith("Int128"):
+            yield from array_groups(part.cast(polars.Float64).to_numpy())
         elif dtype.is_integer() or dtype.is_float() or dtype == polars.Boolean:
             yield from array_groups(part.to_numpy())
+        elif dtype in (polars.String, polars.Categorical, polars.Enum):
+            # Only an Enum has an order of its own. That of a Categorical is by first appearance.
+            declared = dtype.categories.to_list() if dtype == polars.Enum else ()
+            yield from (_polars_text(own, declared) for own in part.cast(polars.String))
         else:
-            yield from _series_groups(part)
+            yield from (label_column(series.to_list()) for series in part)
 
 
-def _series_groups(frame: Any) -> Iterator[Group]:
-    import narwhals.stable.v2 as nw
-
-    for series in nw.from_native(frame, eager_only=True).iter_columns():
-        if series.dtype in (nw.Categorical, nw.Enum, nw.String):
-            is_ordered = nw.is_ordered_categorical(series)
-            yield _text_column(series, series.cat.get_categories().to_list() if is_ordered else ())
-        else:
-            yield from array_groups(series.to_numpy().reshape(-1, 1))
-
-
-def _text_column(series: Any, declared: Sequence[Any]) -> LabelColumn:
+def _polars_text(series: Any, declared: Sequence[Any]) -> LabelColumn:
     labels = series.drop_nulls().unique().to_list()
     if len(labels) > FEW_LABELS:
         return label_column(series.to_list(), declared)

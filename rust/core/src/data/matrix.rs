@@ -1,6 +1,6 @@
 use std::fs::File;
 
-use ndarray::ArrayViewMut2;
+use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::storage::Storage;
 use crate::prelude::*;
@@ -117,6 +117,14 @@ impl BitMatrix {
 
     pub fn clear_padding(&mut self) {
         (0..self.columns).for_each(|column| self.clear_column_padding(column));
+    }
+
+    /// Overwrites the columns from `first` on, each with a row of `words`.
+    pub fn put_words(&mut self, first: usize, words: ArrayView2<u64>) {
+        for (column, words) in zip(first.., words.rows()) {
+            zip(self.words_mut(column), words).for_each(|(to, from)| *to = *from);
+            self.clear_column_padding(column);
+        }
     }
 
     /// Negates every bit of a column.

@@ -1,6 +1,9 @@
 //! Large allocations that fail with an error, before the system kills the process.
 
+mod cgroup;
 mod reserve;
+
+use std::path::Path;
 
 use bytemuck::Zeroable;
 use sysinfo::System;
@@ -10,12 +13,11 @@ pub use self::reserve::{Guarded, reserve_for};
 use crate::tuning::system::UNCHECKED_BYTES;
 use crate::{Error, Result};
 
-/// The bytes that this process can still use, within its container's limit if it has one.
+/// The bytes that this process can still use, within the limits of its container or job.
 pub fn available() -> u64 {
     let mut system = System::new();
     system.refresh_memory();
-    let in_container = system.cgroup_limits().map(|c| c.total_memory.saturating_sub(c.rss));
-    system.available_memory().min(in_container.unwrap_or(u64::MAX))
+    system.available_memory().min(cgroup::room(Path::new("/")).unwrap_or(u64::MAX))
 }
 
 /// Fails unless `bytes` more can be allocated. `purpose` is the subject of the message.
