@@ -14,24 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import isingrs as ir
 import oracles
 import workloads
-
-# These control their false edges.
-SELECTING = [
-    ir.CMIT(),
-    ir.CorrelationThreshold(),
-    ir.ChowLiu(),
-    ir.ExtendedChowLiu(girth=5),
-    ir.SparseIsing(),
-]
-ESTIMATORS = [
-    *SELECTING,
-    ir.NodewiseLasso(),
-    ir.InteractionScreening(),
-    ir.PseudoLikelihood(),
-    ir.MaximumLikelihood(),
-]
-
-every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+from catalogue import ESTIMATORS, SELECTING, every_estimator
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +139,8 @@ def test_a_failed_fit_keeps_the_earlier_one_and_a_new_fit_replaces_it(estimator,
 
 @every_estimator
 def test_every_parameter_refuses_nonsense(estimator, spins):
-    for name in estimator.get_params():
+    # Any word or number can be a code for no answer.
+    for name in sorted(estimator.get_params().keys() - {"missing_values"}):
         for value in ("nonsense", np.nan, [1, 2, 3]):
             with pytest.raises((ValueError, TypeError)):
                 fitted(clone(estimator).set_params(**{name: value}), spins)

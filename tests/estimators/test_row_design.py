@@ -11,19 +11,7 @@ from sklearn.base import clone
 
 import isingrs as ir
 import recipes
-
-ESTIMATORS = [
-    ir.SparseIsing(),
-    ir.CMIT(),
-    ir.CorrelationThreshold(),
-    ir.ChowLiu(),
-    ir.ExtendedChowLiu(),
-    ir.NodewiseLasso(),
-    ir.InteractionScreening(),
-    ir.PseudoLikelihood(),
-    ir.MaximumLikelihood(),
-]
-every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+from catalogue import every_estimator
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +60,7 @@ def test_two_halves_of_each_row_are_one_row(estimator, spins):
     fixed = {"girth": 8} if isinstance(estimator, ir.ExtendedChowLiu) else {}
     estimator = clone(estimator).set_params(**fixed)
     halves = clone(estimator).fit(np.r_[spins, spins], sample_weight=np.full(3000, 0.5))
-    assert_close(halves, estimator.fit(spins))
+    assert_close(halves, clone(estimator).fit(spins))
 
 
 @every_estimator
@@ -100,7 +88,7 @@ def test_real_weights_give_numpys_counts_means_and_scores(spins, weights):
 
 def test_standard_errors_allow_for_groups(spins):
     order, estimator = np.arange(6000) % 1500, ir.PseudoLikelihood(l2=0)
-    grouped, plain = clone(estimator).fit(spins[order], groups=order), estimator.fit(spins)
+    grouped, plain = clone(estimator).fit(spins[order], groups=order), clone(estimator).fit(spins)
     np.testing.assert_allclose(grouped.standard_errors_, plain.standard_errors_, rtol=0.01)
     np.testing.assert_allclose(
         grouped.field_standard_errors_, plain.field_standard_errors_, rtol=0.01
@@ -112,7 +100,7 @@ def test_survey_weights_undo_oversampling(missing):
     truth, table, design = recipes.survey_sample(0, n=30)
     table = np.ma.array(table, mask=np.random.default_rng(0).random(table.shape) < missing)
     for estimator in (ir.SparseIsing(), ir.CMIT()):
-        assert len(ir.compare_graphs(estimator.fit(table, **design), truth).false_edges) <= 5
+        assert len(ir.compare_graphs(clone(estimator).fit(table, **design), truth).false_edges) <= 5
     assert len(ir.compare_graphs(ir.SparseIsing().fit(table), truth).false_edges) >= 10
 
 

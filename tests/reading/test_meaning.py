@@ -18,6 +18,7 @@ NAMED = pd.DataFrame(BITS, columns=list("abc"))
 ANSWERS = np.random.default_rng(0).integers(4, size=(400, 3))
 
 PAIRS = """never/ever; Unchecked/Checked; Not detected/Detected; non-smoker/smoker
+negativ/positiv; falso/verdadero; live/dead; WT/KO
 unvaccinated/vaccinated; no pain/Any pain; Never/Sometimes; none/mild; without/with
 asymptomatic/symptomatic; painless/painful; not_selected/selected; No/Yes, but not often
 incomplete/complete; disease-free/relapse; absent/Present; control/case; ctrl/patient

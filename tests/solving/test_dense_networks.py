@@ -161,3 +161,17 @@ def test_min_sum_undoes_selection_on_the_sum_score():
     np.testing.assert_allclose(model.fields, truth.fields, atol=0.08)
     with pytest.raises(ValueError, match="min_sum is 5, but row"):
         ir.NodewiseLasso(min_sum=5).fit(table)
+
+
+def test_required_edges_are_not_corrected_for_selection(questionnaires):
+    sizes = []
+    for truth, table, _ in questionnaires[:8]:
+        required = truth.edges[::3]
+        fit = ir.SparseIsing(required=required).fit(table)
+        models = fit.model_, ir.PseudoLikelihood(fit).fit(table).model_
+        means = ir.IsingModel(fit.candidates_, fit.mean_couplings_, truth.fields)
+        matrices = map(recipes.couplings_of, (means, *models))
+        sizes.append([abs(own[tuple(required.T)]).sum() for own in matrices])
+    mean, ours, plain = np.sum(sizes, axis=0)
+    assert ours == pytest.approx(plain, rel=0.07)
+    assert 0.7 * plain < mean < plain

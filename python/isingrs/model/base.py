@@ -12,7 +12,7 @@ from isingrs import _core
 from isingrs._utils.arguments import Seed, check_flag, check_number, check_range, generator
 from isingrs.formats.files import Parameters
 from isingrs.variables import Variables, listing
-from isingrs.variables.edges import edge_array, graph_edges, to_graph
+from isingrs.variables.edges import edge_array, graph_edges, read_pairs, to_graph
 from isingrs.variables.levels import Levels
 
 if TYPE_CHECKING:
@@ -35,9 +35,9 @@ class ModelBase:
         if fields.ndim != 1 or not fields.size:
             raise ValueError(f"fields must have one entry per variable, not shape {fields.shape}")
         variables = Variables.named(len(fields), names)
-        is_array = isinstance(edges, np.ndarray) and edges.dtype.kind in "iu"
+        edges = read_pairs(edges)
         # Another model's `edges` are indices, which shows unless all of them are names too.
-        are_indices = is_array and not all(map(variables.is_name, map(int, edges.flat)))
+        are_indices = isinstance(edges, np.ndarray) and not all(map(variables.is_name, edges.flat))
         edges = edge_array(edges, Variables(len(fields)) if are_indices else variables)
         refuse_infinite(fields, "field", variables)
         if couplings.ndim > 1:

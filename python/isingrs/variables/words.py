@@ -35,7 +35,8 @@ _LOWER = _listed(
     "off negative - low lower small less below under nay against disagree incorrect wrong false "
     "fail failed failure inactive silent rest control controls placebo sham vehicle baseline "
     "healthy normal well benign wildtype wild ref reference ancestral neutral susceptible "
-    "sensitive alive living survived survivor censored before pre < <= ≤ 阴性 陰性"
+    "sensitive alive living survived survivor censored before pre < <= ≤ 阴性 陰性 "
+    "negativ negativo negativa négatif négative falsch faux falso live"
 )
 _HIGHER = _listed(
     "on positive + high higher large more above over yea aye for agree correct right true pass "
@@ -43,7 +44,8 @@ _HIGHER = _listed(
     "diseased ill sick abnormal elevated malignant tumor tumour cancer mutated mutation variant "
     "alt alternate alternative derived altered amplified deleted carrier affected infected "
     "pathogenic resistant dead died deceased death event after post present presence detected "
-    "any ever some with > >= ≥ 阳性 陽性 有 あり 있음"
+    "any ever some with > >= ≥ 阳性 陽性 有 あり 있음 "
+    "positiv positivo positiva positif wahr richtig vrai verdadero vero ko knockout"
 )
 _PREFIXES = ("un", "non", "in", "im", "ir", "il", "dis", "a", "an")
 

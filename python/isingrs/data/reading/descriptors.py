@@ -80,7 +80,7 @@ def with_column_names(table: Any) -> tuple[Any, list[Hashable]]:
         return table, table.columns.tolist()
     if is_a(table, "pyarrow", "RecordBatch"):
         table = sys.modules["pyarrow"].Table.from_batches([table])
-    if not hasattr(table, "columns") and not hasattr(table, "collect"):
+    if not hasattr(table, "collect") and not hasattr(table, "columns"):
         return table, []
     import narwhals.stable.v2 as nw
 

@@ -24,7 +24,9 @@ fn cases(columns: usize) -> Vec<(Array2<f32>, Samples)> {
     let mut cases = Vec::new();
     for rows in [2, 63, 64, 65, 129, 511, 512, 513, 12_289] {
         for missing in [0.0, 0.1] {
-            let table = random_table((rows, columns), missing, rows as u64);
+            let mut table = random_table((rows, columns), missing, rows as u64);
+            // The variable that extends a joint type has no gaps.
+            table.column_mut(7).mapv_inplace(|cell| cell.max(0.0));
             // Mixed weights; and long runs of one weight, zero among them, with a few large ones.
             let runs = |row| if row % 4000 == 1 { 70_001 } else { (row / 3000 + 3) % 4 };
             for weight in [|row| row * row % 11, runs] {

@@ -16,7 +16,7 @@ use crate::tuning::count::{
 /// The one rule for copied columns. For each variable, the one that it equals or negates, gaps
 /// included, in all rows that have weight or all but a few. It is its own original if there is none,
 /// or if chance could have made one. Learners leave copies out and join each to its original alone.
-pub fn originals(samples: &Samples) -> Result<Vec<u32>> {
+pub fn originals(samples: &Samples, control: &Control) -> Result<Vec<u32>> {
     let mut counted = BitMatrix::ones(samples.rows(), 1)?;
     if let Some(weights) = samples.weights() {
         let weightless = weights.counts().iter().enumerate().filter(|(_, count)| **count == 0);
@@ -56,13 +56,18 @@ pub fn originals(samples: &Samples) -> Result<Vec<u32>> {
         variable as u32
     };
     let mut originals = Vec::from_iter(fingerprints.into_iter().enumerate().map(represent));
-    join_near_copies(samples, counted, &mut originals);
+    join_near_copies(samples, counted, &mut originals, control)?;
     Ok(originals)
 }
 
 /// Joins the distinct columns that differ in only a few cells, if no other column comes close. Those
 /// of a cold lattice also differ in few, but then so do their neighbours.
-fn join_near_copies(samples: &Samples, counted: &[u64], originals: &mut [u32]) {
+fn join_near_copies(
+    samples: &Samples,
+    counted: &[u64],
+    originals: &mut [u32],
+    control: &Control,
+) -> Result<()> {
     let limit = |v: u32| {
         let (ones, seen) = (samples.ones()[v as usize], samples.observed()[v as usize]);
         near_copy_cells([seen, ones.min(seen - ones)].map(|count| count as f64 * samples.unit()))
@@ -75,6 +80,7 @@ fn join_near_copies(samples: &Samples, counted: &[u64], originals: &mut [u32]) {
             && distance(samples, [a.variable, b.variable]) <= cells
     };
     let partners = |k: usize| {
+        control.check()?;
         let (own, cells) = (&sketches[k], limit(sketches[k].variable));
         let end = sketches.partition_point(|other| other.rarer <= own.rarer + cells);
         let mut close = Vec::new();
@@ -85,15 +91,15 @@ fn join_near_copies(samples: &Samples, counted: &[u64], originals: &mut [u32]) {
                 }
             }
         });
-        close
-            .into_iter()
-            .filter(|&l| is_within(own, &sketches[l], cells))
-            .map(move |l| (k, l))
-            .collect()
+        close.retain(|&l| is_within(own, &sketches[l], cells));
+        Ok(close.into_iter().map(|l| (k, l)).collect())
     };
     let all = (0..sketches.len()).into_par_iter().with_min_len(COLUMNS_PER_JOB).map(partners);
     let mut sets = UnionFind::new(sketches.len());
-    all.collect::<Vec<Vec<_>>>().concat().into_iter().for_each(|(k, l)| _ = sets.union(k, l));
+    all.collect::<Result<Vec<Vec<_>>>>()?
+        .concat()
+        .into_iter()
+        .for_each(|(k, l)| _ = sets.union(k, l));
     let sets = sets.into_labeling();
     let mut members = Vec::from_iter(0..sketches.len());
     members.sort_by_key(|&k| (sets[k], sketches[k].variable));
@@ -118,8 +124,10 @@ fn join_near_copies(samples: &Samples, counted: &[u64], originals: &mut [u32]) {
     };
     let sets = members.par_chunk_by(|&k, &l| sets[k] == sets[l]);
     let sets = sets.filter(|set| (2..=MOST_NEAR_COPIES).contains(&set.len()));
-    let joined: HashMap<u32, u32> = sets.filter_map(centre).flatten().collect();
+    let joined: HashMap<u32, u32> =
+        sets.take_any_while(|_| control.check().is_ok()).filter_map(centre).flatten().collect();
     originals.iter_mut().for_each(|own| *own = joined.get(own).copied().unwrap_or(*own));
+    control.check()
 }
 
 /// A column in brief. Two columns differ in at least as many rows as their folds do in bits.

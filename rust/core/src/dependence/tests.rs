@@ -14,7 +14,7 @@ fn groups_of_equal_rows_count_as_one_row_each() {
 
 #[test]
 fn rows_that_are_held_for_a_while_have_bartletts_effect() {
-    let (table, control) = (random_table((20_000, 4), 0.0, 0), Control::default());
+    let (table, control) = (random_table((20_001, 4), 0.0, 0), Control::default());
     let samples = pack(&Array2::from_shape_fn((80_000, 4), |(row, v)| table[[(row + v) / 4, v]]));
     let found = assess(&samples, None, Search::Auto, &control).unwrap();
     // 1 + 2 (9 + 4 + 1) / 16.

@@ -45,7 +45,7 @@ pub fn maximum_likelihood(
     };
     // No chain could flip a column without its copies.
     if edges.is_none() && (ridge.is_none() || !is_exact) {
-        split = Split::at_copies(samples)?;
+        split = Split::at_copies(samples, control)?;
     }
     let has_empty_cell = |&edge: &Edge| PairTable::of(samples, edge).0.contains(&0);
     let is_plain = ridge == Some(0.0);

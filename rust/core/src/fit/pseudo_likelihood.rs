@@ -29,7 +29,7 @@ pub fn pseudo_likelihood(
     control: &Control,
 ) -> Result<PseudoLikelihood> {
     let split = match (edges, ridge) {
-        (None, None) => Split::at_copies(samples)?,
+        (None, None) => Split::at_copies(samples, control)?,
         _ => Split::whole(samples, edges)?,
     };
     let prior = ridge.map_or(Ridge::Auto(None), Ridge::Fixed);

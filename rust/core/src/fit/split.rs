@@ -66,8 +66,8 @@ impl Split {
     }
 
     /// The core has all pairs of distinct columns, and each copy has a bridge to its original.
-    pub fn at_copies(samples: &Samples) -> Result<Self> {
-        let originals = originals(samples)?;
+    pub fn at_copies(samples: &Samples, control: &Control) -> Result<Self> {
+        let originals = originals(samples, control)?;
         Self::complete(samples, |variable| originals[variable] as usize)
     }
 

@@ -56,7 +56,7 @@ impl Case {
         // A missing cell stands for one that was drawn as -1.
         let packed = pack(&cells);
         let completed = Samples::new(packed.values().clone(), None).unwrap();
-        let completed = completed.imputed(packed.seen().cloned().map(Into::into), 1.0);
+        let completed = completed.with_given(packed.seen().cloned().map(Into::into));
         let design = Design::with(&completed, &weights, covariates.clone()).unwrap();
         Self { cells, weights, covariates, design }
     }

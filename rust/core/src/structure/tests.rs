@@ -62,5 +62,5 @@ fn columns_that_chance_could_have_made_equal_are_no_copies() {
             .indexed_iter_mut()
             .for_each(|(row, cell)| *cell = f32::from(row < ones));
     }
-    assert_eq!(originals(&pack(&table)).unwrap()[..7], [0, 1, 2, 2, 4, 5, 6]);
+    assert_eq!(originals(&pack(&table), &Control::default()).unwrap()[..7], [0, 1, 2, 2, 4, 5, 6]);
 }

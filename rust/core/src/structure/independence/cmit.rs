@@ -61,7 +61,7 @@ pub fn cmit_local(
     control: &Executor,
 ) -> Result<Vec<Verdict>> {
     let samples = &*arranged_for_counting(samples, cmit_popcounts(samples.variables()), control)?;
-    let original = originals(&*pairs_of(samples)?)?;
+    let original = originals(&*pairs_of(samples)?, control)?;
     let is_copy = |&v: &u32| original[v as usize] != v;
     let (copies, kept): (Vec<u32>, Vec<u32>) = (0..original.len() as u32).partition(is_copy);
     if copies.is_empty() || max_size == 0 {

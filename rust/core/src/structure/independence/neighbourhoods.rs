@@ -34,7 +34,7 @@ pub fn try_neighbourhoods(
         return Ok(());
     }
     // Given its copy, a variable depends on nothing.
-    let original = originals(samples)?;
+    let original = originals(samples, control)?;
     edges.retain(|edge| edge.iter().all(|&end| original[end as usize] == end));
     let (doubtful, settled): (Vec<Edge>, Vec<Edge>) = edges.into_iter().partition(is_doubtful);
     let cut = match level {

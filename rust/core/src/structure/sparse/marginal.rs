@@ -29,11 +29,12 @@ pub fn marginal_test(samples: &Samples, edge: Edge) -> MarginalTest {
 pub fn set_copies_aside(
     samples: &Samples,
     constraints: [&[Edge]; 2],
+    control: &Control,
 ) -> Result<(Vec<bool>, Vec<MarginalTest>)> {
     let mut constrained = vec![false; samples.variables()];
     constraints.concat().as_flattened().iter().for_each(|&v| constrained[v as usize] = true);
     let (mut active, mut tests) = (Vec::new(), Vec::new());
-    for (variable, original) in (0..).zip(originals(samples)?) {
+    for (variable, original) in (0..).zip(originals(samples, control)?) {
         let varies = !samples.is_constant(variable as usize);
         let is_copy = original != variable && !constrained[variable as usize];
         active.push(varies && !is_copy);

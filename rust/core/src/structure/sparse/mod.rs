@@ -10,6 +10,7 @@ mod confirmation;
 mod degrees;
 mod marginal;
 mod nominations;
+mod pairs;
 mod planes;
 mod posterior;
 mod prior;
@@ -89,7 +90,7 @@ pub fn sparse_ising(
     let barred: HashSet<Edge> = forbidden.iter().copied().collect();
     let coding = Coding::new(samples)?;
     let samples = &coding.samples;
-    let (active, mut links) = marginal::set_copies_aside(samples, [required, forbidden])?;
+    let (active, mut links) = marginal::set_copies_aside(samples, [required, forbidden], control)?;
     let others = active.iter().filter(|&&active| active).count().max(2) as f64 - 1.0;
     let varying = (0..n).filter(|&v| !samples.is_constant(v)).count().max(2) as f64;
     let pairs =
@@ -145,8 +146,12 @@ pub fn sparse_ising(
     links.extend(dependent.into_iter().filter(is_apart).map(retest));
     for (edge, association) in links {
         let evidence = Evidence { is_reversed: association.z < 0.0, ..plain(association) };
-        let posterior =
-            Posterior::new(edge, (evidence, 1.0), (prior.log_odds(evidence, 0.0), 0.0), &prior);
+        let posterior = Posterior::new(
+            edge,
+            (evidence, 1.0),
+            (prior.log_odds(evidence, 0.0), Some(0.0)),
+            &prior,
+        );
         if posterior.is_edge() && parts.union(edge[0], edge[1]) {
             posteriors.push(posterior);
         }

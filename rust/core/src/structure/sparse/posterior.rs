@@ -23,8 +23,8 @@ pub struct Posterior {
     pub mean: f64,
     variance: f64,
     evidence: Evidence,
-    /// What the pair's ends add to its log odds.
-    log_factor: f64,
+    /// What the pair's ends add to its log odds. A required edge has none, and was not selected.
+    log_factor: Option<f64>,
     /// The curvature of the likelihood in the slope, which takes the rows as they come.
     information: f64,
 }
@@ -34,7 +34,7 @@ impl Posterior {
     pub fn new(
         edge: Edge,
         (evidence, inflation): (Evidence, f64),
-        (log_odds, log_factor): (f64, f64),
+        (log_odds, log_factor): (f64, Option<f64>),
         prior: &Prior,
     ) -> Self {
         let (probability, information) = (logistic(log_odds), inflation / evidence.error.powi(2));
@@ -51,7 +51,11 @@ impl Posterior {
         let Evidence { z, error, .. } = self.evidence;
         let kept = (self.mean / (z * error)).clamp(LEAST_KEPT, 1.0);
         let is_gentle = z != 0.0 && z.abs() <= BEYOND_SELECTION && (z * error).abs() <= STEEP;
-        if is_gentle { self.information * (1.0 / kept - 1.0) } else { 0.0 }
+        if is_gentle && self.log_factor.is_some() {
+            self.information * (1.0 / kept - 1.0)
+        } else {
+            0.0
+        }
     }
 
     /// A posterior with two peaks can be wider than the likelihood. Its stand-in is then as narrow
@@ -72,7 +76,8 @@ impl Posterior {
 
     /// Moves from the fitted `slope` towards what that `evidence` says, and gives the next prior.
     fn update(&mut self, slope: f64, evidence: Evidence, prior: &Prior) -> SlopePrior {
-        let probability = logistic(prior.log_odds(evidence, self.log_factor));
+        let probability =
+            self.log_factor.map_or(1.0, |own| logistic(prior.log_odds(evidence, own)));
         let [mean, variance] = moments(probability, prior.effect(evidence));
         self.mean = slope + STEP * (mean - slope);
         self.variance += STEP * (variance - self.variance);

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::classes::{Classes, all_pairs};
 use super::marginal::MarginalTest;
 use super::nominations::nominations;
+use super::pairs::{Node, Status, TestedPair, collinearity, inflation};
 use super::posterior::Posterior;
 use super::prior::{Evidence, Prior};
 use super::refits::{Neighbourhood, refit};
@@ -18,79 +19,6 @@ use crate::graph::Edge;
 use crate::prelude::*;
 use crate::regress::Design;
 use crate::tuning::structure::sparse::*;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-enum Status {
-    #[default]
-    Forgotten,
-    Candidate,
-    Edge,
-    Required,
-}
-
-#[derive(Default)]
-struct TestedPair {
-    edge: Edge,
-    status: Status,
-    additions: u8,
-    tests: [NodeTest; 2],
-    /// Both tests pooled, and its log odds; `None` until that is done for the latest tests.
-    evidence: Evidence,
-    log_odds: Option<f64>,
-    /// Whether it stays under test however weak it is.
-    is_kept: bool,
-}
-
-impl TestedPair {
-    fn is_edge(&self) -> bool {
-        matches!(self.status, Status::Edge | Status::Required)
-    }
-
-    fn is_free(&self) -> bool {
-        matches!(self.status, Status::Candidate | Status::Edge)
-    }
-
-    /// What the degrees of its ends add to its log odds.
-    fn log_factor(&self, nodes: &[Node], classes: &Classes) -> f64 {
-        let degrees = self.edge.map(|end| nodes[end as usize].fitted.formula.features.len());
-        classes
-            .log_factor(self.evidence.class, degrees.map(|own| own - usize::from(self.is_edge())))
-    }
-
-    /// Its test, shifted in favour of its present status.
-    fn with_hysteresis(&self) -> Evidence {
-        let shift = match self.status {
-            Status::Edge if self.tests.iter().any(|test| test.proxy.is_some()) => HYSTERESIS / 2.0,
-            Status::Edge => HYSTERESIS,
-            _ => -HYSTERESIS,
-        };
-        let z = (self.evidence.z.abs() + shift).max(0.0).copysign(self.evidence.z);
-        Evidence { z, ..self.evidence }
-    }
-}
-
-#[derive(Default)]
-struct Node {
-    fitted: Neighbourhood,
-    /// Its pairs, of which this many at the front have a test from its current neighbourhood.
-    pairs: Vec<u32>,
-    tested: usize,
-    scanned: bool,
-}
-
-/// Near one if both ends of a pair are all but determined by their neighbours.
-fn collinearity(nodes: &[Node], edge: Edge) -> f64 {
-    // One neighbour that does so is a near-copy, for which nothing else could stand in.
-    let explained =
-        |own: &Neighbourhood| own.explained.max(0.0) * f64::from(own.formula.features.len() > 1);
-    let [a, b] = edge.map(|end| explained(&nodes[end as usize].fitted));
-    (a * b).powi(COLLINEARITY_POWER)
-}
-
-/// The variance of a pair's z, if it is no edge.
-fn inflation(design: &Design, nodes: &[Node], edge: Edge) -> f64 {
-    design.samples().effect_on(&edge) * null_variance(collinearity(nodes, edge))
-}
 
 pub struct GraphSearch<'a> {
     pub design: Design,
@@ -270,9 +198,7 @@ impl<'a> GraphSearch<'a> {
                 _ => log_odds.min(log_odds / overconfidence(collinearity(&self.nodes, pair.edge))),
             };
             let inflation = inflation(&self.design, &self.nodes, pair.edge);
-            let log_factor = pair
-                .log_odds
-                .map_or(f64::INFINITY, |_| pair.log_factor(&self.nodes, &self.classes));
+            let log_factor = pair.log_odds.map(|_| pair.log_factor(&self.nodes, &self.classes));
             Posterior::new(pair.edge, (pair.evidence, inflation), (log_odds, log_factor), prior)
         };
         let pairs = self.pairs.par_iter().with_min_len(PAIRS_PER_TASK);
