@@ -54,7 +54,8 @@ def report(results: experiments.RecoveryCurves, figure: Path) -> str:
 
 The first paper leaves this open. Erdős-Rényi graphs with n = {_SIZE}, c = {_DEGREE} and equal
 couplings have
-about {_SIZE * _DEGREE // 2} edges. All estimators have their defaults; means of {_REPEATS} graphs.
+about {_SIZE * _DEGREE // 2} edges. CMIT has sets of 3, and the others their defaults;
+means of {_REPEATS} graphs.
 
 ![F1 against c tanh J](figures/{figure.name})
 
