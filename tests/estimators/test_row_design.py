@@ -177,3 +177,20 @@ def test_an_edge_table_has_what_the_estimator_knows(spins):
     assert binary["standard_error"].tolist() == (4 * pseudo.standard_errors_).tolist()
     assert binary.drop(columns="standard_error").equals(pseudo.model_.edge_table(coding="binary"))
     assert list(ir.CMIT(fit_parameters=False).fit(spins).edge_table()) == ["source", "target"]
+
+
+@pytest.mark.parametrize("last", [1, 2])
+def test_named_columns_are_found_in_a_chunk_of_any_length(spins, last):
+    rows = np.arange(len(spins))
+    table = pd.DataFrame(spins).add_prefix("x").assign(w=1 + rows % 3, a=rows % 7, b=rows % 2)
+    named = {"survey_weight": "w", "groups": ["a", "b"]}
+    whole = ir.PackedSamples(table, **named)
+    parts = ir.PackedSamples(iter([table[:-last], table[-last:]]), **named)
+    assert parts.shape == whole.shape == spins.shape
+    assert (parts.groups == whole.groups).all()
+    assert (parts.survey_weight == whole.survey_weight).all()
+
+
+def test_numpys_nan_is_a_missing_group(spins):
+    with pytest.raises(ValueError, match="groups is missing in row 2"):
+        ir.PackedSamples(spins[:4], groups=["a", "b", np.float64("nan"), "b"])

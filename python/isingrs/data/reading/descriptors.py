@@ -43,11 +43,16 @@ class DescribedTable:
         chunk, columns = with_column_names(chunk)
         for keyword, own in self._given.items():
             names = own if isinstance(own, list) else [own]
-            is_listed = 0 < len(names) <= len(columns) and len(names) != len(chunk)
-            if is_listed and all(isinstance(n, Hashable) and n in columns for n in names):
+            is_listed = 0 < len(names) <= len(columns)
+            are_columns = is_listed and all(isinstance(n, Hashable) and n in columns for n in names)
+            # A list as long as the table has a value for each row, unless it is of text names.
+            is_per_row = isinstance(own, list) and len(own) == len(chunk)
+            if are_columns and (not is_per_row or isinstance(names[0], str)):
                 self.names[keyword] = names
                 self._parts.setdefault(keyword, []).append([_cells(chunk, name) for name in names])
-            elif isinstance(own, str | int) or (is_listed and isinstance(names[0], str)):
+            elif isinstance(own, str | int) or (
+                is_listed and not is_per_row and isinstance(names[0], str)
+            ):
                 absent = next(name for name in names if name not in columns)
                 cause = "is not a column of the table" if columns else "needs a table with names"
                 raise ValueError(f"{keyword}={absent!r} {cause}; pass a name or one value per row")
@@ -147,4 +152,4 @@ def numbered(labels: NDArray[Any]) -> NDArray[np.int64]:
 
 def _is_missing(label: Any) -> bool:
     # pandas' NA cannot say whether it equals itself.
-    return label is None or (label == label) is False or type(label).__name__ == "NAType"
+    return label is None or type(label).__name__ == "NAType" or bool(label != label)
