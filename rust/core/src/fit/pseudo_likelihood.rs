@@ -45,7 +45,14 @@ pub fn pseudo_likelihood(
     let cubes: f64 = (0..graph.nodes()).map(|node| (graph.degree(node) as f64).powi(3)).sum();
     let mut errors = None;
     if cubes <= MAX_DEGREE_FOR_ERRORS.powi(4) {
-        let of_core = pseudo::standard_errors(table, &split.core, &optimum, control)?;
+        // One draw of the missing cells has the curvatures of all.
+        let drawn = problem.em.as_ref().map(|em| em.completed.clone().with_given(None));
+        let of_core = pseudo::standard_errors(
+            drawn.as_ref().unwrap_or(table),
+            &split.core,
+            &optimum,
+            control,
+        )?;
         let all = errors.insert(split.errors(table, of_core));
         if let Some(em) = &problem.em {
             allow_for_gaps(all, fit.model.edges(), em);

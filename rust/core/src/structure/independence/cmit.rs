@@ -8,14 +8,14 @@ use crate::count::{Cut, GTest, Pair, PairTable, arranged_for_counting, dependent
 use crate::data::{Samples, originals};
 use crate::fit::Em;
 use crate::prelude::*;
-use crate::structure::sparse::imputation_model;
+use crate::structure::sparse::rough_imputation_model;
 use crate::tuning::count::{CERTAIN, cmit_popcounts, is_too_scarce};
 
 pub const MAX_SET_SIZE: usize = 12;
 
 /// The table that the searches take, and the source of its draws if cells are missing.
 pub fn cmit_table(samples: &Samples, control: &Executor) -> Result<(Samples, Option<Em>)> {
-    let Some(em) = imputation_model(samples, control)? else {
+    let Some(em) = rough_imputation_model(samples, control)? else {
         return Ok((samples.clone().unmasked()?, None));
     };
     // The tests count rows, so each gets one draw. Real weights are in the number of its copies.

@@ -15,11 +15,10 @@ mod planes;
 mod posterior;
 mod prior;
 mod refits;
+mod scope;
 mod search;
 mod shortlist;
 mod significance;
-
-use std::collections::HashSet;
 
 use petgraph::unionfind::UnionFind;
 
@@ -27,13 +26,13 @@ pub(super) use self::confirmation::unconfirmed_edges;
 pub(crate) use self::nominations::CheckResiduals;
 pub use self::posterior::Posterior;
 pub(super) use self::prior::two_sided_quantile;
-use self::prior::{Evidence, Prior, cautious_z};
+use self::prior::{Evidence, Prior};
 pub(crate) use self::refits::TestVariables;
-use self::search::GraphSearch;
+use self::scope::Scope;
 use crate::cluster::Executor;
 use crate::data::Samples;
-use crate::fit::{Em, canonical_model};
-use crate::graph::{Adjacency, Edge};
+use crate::fit::Em;
+use crate::graph::Edge;
 use crate::prelude::*;
 use crate::regress::Coding;
 use crate::tuning::fit::em::MOST_STEPS;
@@ -66,12 +65,30 @@ pub fn imputation_model(samples: &Samples, control: &Executor) -> Result<Option<
     if !samples.has_scattered_gaps() {
         return Ok(None);
     }
-    let mut graph = sparse_ising(samples, &[], &[], false, control)?;
+    let graph = sparse_ising(samples, &[], &[], false, control)?;
     let edges = graph.edges();
-    // The search leaves out the edges of copies.
+    settled(graph.em, &edges, control)
+}
+
+/// The same on the clear edges alone, which is several times as quick. That serves a learner which
+/// only conditions on drawn cells. One that estimates slopes from them would shrink the weak ones.
+pub fn rough_imputation_model(samples: &Samples, control: &Executor) -> Result<Option<Em>> {
+    if !samples.has_scattered_gaps() {
+        return Ok(None);
+    }
+    let samples = &Coding::new(samples)?.samples;
+    let scope = Scope::new(samples, [&[], &[]], control)?;
+    let mut search = scope.first_graph(samples, control)?.0;
+    scope.widen(&mut search, control)?;
+    let mut edges = Vec::from_iter(search.edges().chain(scope.copies.iter().map(|copy| copy.0)));
+    edges.sort_unstable();
+    settled(search.em, &edges, control)
+}
+
+fn settled(mut em: Option<Em>, edges: &[Edge], control: &Control) -> Result<Option<Em>> {
     let lacks = |em: &&mut Em| !em.is_settled || edges.iter().any(|&e| em.slope(e) == 0.0);
-    graph.em.as_mut().filter(lacks).map_or(Ok(()), |em| em.settle(&edges, MOST_STEPS, control))?;
-    Ok(graph.em)
+    em.as_mut().filter(lacks).map_or(Ok(()), |em| em.settle(edges, MOST_STEPS, control))?;
+    Ok(em)
 }
 
 /// Edges have their lower end first, and none is in both lists. If it `lists_all`, a narrow table
@@ -83,35 +100,13 @@ pub fn sparse_ising(
     lists_all: bool,
     control: &Executor,
 ) -> Result<SparseGraph> {
-    let n = samples.variables();
-    for edges in [required, forbidden] {
-        Adjacency::new(n, edges)?;
-    }
-    let barred: HashSet<Edge> = forbidden.iter().copied().collect();
-    let coding = Coding::new(samples)?;
-    let samples = &coding.samples;
-    let (active, mut links) = marginal::set_copies_aside(samples, [required, forbidden], control)?;
-    let others = active.iter().filter(|&&active| active).count().max(2) as f64 - 1.0;
-    let varying = (0..n).filter(|&v| !samples.is_constant(v)).count().max(2) as f64;
-    let pairs =
-        (varying * (varying - 1.0) / 2.0 - (required.len() + forbidden.len()) as f64).max(1.0);
-    let cautious = cautious_z(pairs);
-    let floor = (two_sided_quantile(CHANCE_PASSES / others) + SCAN_SLACK).max(LEAST_Z);
-
+    let (coding, n) = (Coding::new(samples)?, samples.variables());
+    let scope = Scope::new(&coding.samples, [required, forbidden], control)?;
+    let Scope { pairs, floor, .. } = scope;
     let plain = |test| Evidence { sets_sign: true, ..Evidence::default() }.with(test, || 1.0, 1.0);
-    let copies: Vec<_> = links.iter().map(|&(_, test)| plain(test)).collect();
-    let dependent = marginal::strongest_pairs(samples, &active, &barred, cautious, control)?;
-    let forest = marginal::spanning_forest(n, required, &dependent);
-    let start = || {
-        let model = canonical_model(samples, forest.clone(), 1.0, f64::INFINITY, control)?;
-        Em::new(samples, Some(model), control)
-    };
-    let em = samples.seen().map(|_| start()).transpose()?;
-    let reversed = marginal::reversed(samples, &dependent, &forest);
-    let mut search = GraphSearch::new((samples, em), &active, &barred, required, reversed)?;
-    search.start(&dependent, &forest);
-    let mut prior = Prior::cut(cautious);
-    search.climb(&prior, ROUGH_CLIMB, control)?;
+    let copies: Vec<_> = scope.copies.iter().map(|&(_, test)| plain(test)).collect();
+    let (mut search, dependent) = scope.first_graph(&coding.samples, control)?;
+    let mut prior = Prior::cut(scope.cautious);
     for epoch in 0..MAX_EPOCHS {
         search.redraw(epoch, control)?;
         search.scan(floor - SCAN_SLACK, control)?;
@@ -143,7 +138,8 @@ pub fn sparse_ising(
         search.em.as_ref().map_or(own, |em| marginal::marginal_test(&em.completed, own.0))
     };
     let is_apart = |(edge, _): &(Edge, _)| !parts.equiv(edge[0], edge[1]);
-    links.extend(dependent.into_iter().filter(is_apart).map(retest));
+    let links = dependent.into_iter().filter(is_apart).map(retest);
+    let links = Vec::from_iter(scope.copies.iter().copied().chain(links));
     for (edge, association) in links {
         let evidence = Evidence { is_reversed: association.z < 0.0, ..plain(association) };
         let posterior = Posterior::new(

@@ -147,8 +147,7 @@ impl<'a> GraphSearch<'a> {
 
     /// Classes so many free `pairs` by the current graph, and tests all those of complete classes.
     pub fn classify(&mut self, pairs: f64, control: &Executor) -> Result<()> {
-        let edges = self.pairs.iter().filter(|pair| pair.is_edge()).map(|pair| pair.edge);
-        self.classes = Classes::new(&Vec::from_iter(edges), self.active, pairs)?;
+        self.classes = Classes::new(&Vec::from_iter(self.edges()), self.active, pairs)?;
         let classes = &self.classes;
         self.pairs.par_iter_mut().with_min_len(PAIRS_PER_TASK).for_each(|pair| {
             (pair.evidence.class, pair.is_kept) = (classes.of(pair.edge), false);
@@ -165,6 +164,10 @@ impl<'a> GraphSearch<'a> {
             }
         }
         self.test(control)
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = Edge> {
+        self.pairs.iter().filter(|pair| pair.is_edge()).map(|pair| pair.edge)
     }
 
     /// The tests of all pairs that are free to come and go.

@@ -1,0 +1,75 @@
+//! The pairs that a search is among, and the graph that it starts from.
+
+use std::collections::HashSet;
+
+use super::marginal::{self, MarginalTest};
+use super::prior::{Prior, cautious_z, two_sided_quantile};
+use super::search::GraphSearch;
+use crate::cluster::Executor;
+use crate::data::Samples;
+use crate::fit::{Em, canonical_model};
+use crate::graph::{Adjacency, Edge};
+use crate::prelude::*;
+use crate::tuning::structure::sparse::*;
+
+pub struct Scope<'a> {
+    required: &'a [Edge],
+    barred: HashSet<Edge>,
+    /// The variables that take part, and the tests of the copies that do not.
+    pub active: Vec<bool>,
+    pub copies: Vec<MarginalTest>,
+    /// How many pairs are free to be edges.
+    pub pairs: f64,
+    /// The z that noise seldom reaches in any pair, and the least that a prior is learned from.
+    pub cautious: f64,
+    pub floor: f64,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(
+        samples: &Samples,
+        [required, forbidden]: [&'a [Edge]; 2],
+        control: &Control,
+    ) -> Result<Self> {
+        let n = samples.variables();
+        for edges in [required, forbidden] {
+            Adjacency::new(n, edges)?;
+        }
+        let (active, copies) = marginal::set_copies_aside(samples, [required, forbidden], control)?;
+        let others = active.iter().filter(|&&active| active).count().max(2) as f64 - 1.0;
+        let varying = (0..n).filter(|&v| !samples.is_constant(v)).count().max(2) as f64;
+        let pairs =
+            (varying * (varying - 1.0) / 2.0 - (required.len() + forbidden.len()) as f64).max(1.0);
+        let floor = (two_sided_quantile(CHANCE_PASSES / others) + SCAN_SLACK).max(LEAST_Z);
+        let (barred, cautious) = (forbidden.iter().copied().collect(), cautious_z(pairs));
+        Ok(Self { required, barred, active, copies, pairs, cautious, floor })
+    }
+
+    /// A search that has the clear edges among the most dependent pairs; and those pairs.
+    pub fn first_graph(
+        &self,
+        samples: &Samples,
+        control: &Executor,
+    ) -> Result<(GraphSearch<'_>, Vec<MarginalTest>)> {
+        let Self { active, barred, required, cautious, .. } = self;
+        let dependent = marginal::strongest_pairs(samples, active, barred, *cautious, control)?;
+        let forest = marginal::spanning_forest(samples.variables(), required, &dependent);
+        let start = || {
+            let model = canonical_model(samples, forest.clone(), 1.0, f64::INFINITY, control)?;
+            Em::new(samples, Some(model), control)
+        };
+        let em = samples.seen().map(|_| start()).transpose()?;
+        let reversed = marginal::reversed(samples, &dependent, &forest);
+        let mut search = GraphSearch::new((samples, em), active, barred, required, reversed)?;
+        search.start(&dependent, &forest);
+        search.climb(&Prior::cut(*cautious), ROUGH_CLIMB, control)?;
+        Ok((search, dependent))
+    }
+
+    /// Adds the clear edges among all other pairs.
+    pub fn widen(&self, search: &mut GraphSearch, control: &Executor) -> Result<()> {
+        search.redraw(0, control)?;
+        search.scan(self.cautious - 2.0 * SCAN_SLACK, control)?;
+        search.climb(&Prior::cut(self.cautious), ROUGH_CLIMB, control).map(drop)
+    }
+}
