@@ -1,10 +1,13 @@
 """Timing and reporting for the benchmark suites."""
 
+import multiprocessing
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +36,24 @@ def format_seconds(seconds: float) -> str:
     units = (("s", 1), ("ms", 1e3), ("µs", 1e6), ("ns", 1e9))
     unit, value = next((unit, seconds * scale) for unit, scale in units if seconds * scale >= 1)
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def row(*cells: object) -> str:
+    return "| " + " | ".join(f"{c:,}" if isinstance(c, int) else str(c) for c in cells) + " |"
+
+
+def in_fresh_process(job: Callable[[], list[str]]) -> list[str]:
+    """So that the peak memory is the job's own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+        return process.submit(job).result()
+
+
+def peak_gibibytes() -> float:
+    # Windows has no such module, and the tests import this one.
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
 
 
 def best_time(job: Callable[[], object], repeats: int = 7, budget: float = 3.0) -> float:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
+from sklearn.preprocessing import SplineTransformer
 
 import isingrs as ir
 
@@ -76,3 +77,42 @@ def questionnaire(seed: int, m: int) -> Case:
 def cold_lattice(seed: int, coupling: float = 0.6, m: int = 4000) -> Case:
     truth = ir.IsingModel.random(ir.graphs.lattice(8, periodic=True), coupling)
     return truth, truth.sample(m, seed=seed), {}
+
+
+def at_fields(truth: ir.IsingModel, shifts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One row for each row of `shifts` of the fields, by thirty sweeps of plain Gibbs sampling."""
+    matrix, fields = couplings_of(truth), (truth.fields + shifts).T
+    links = [np.flatnonzero(row) for row in matrix]
+    state = np.sign(fields)
+    for _ in range(30):
+        for v, own in enumerate(links):
+            pull = fields[v] + matrix[v, own] @ state[own]
+            state[v] = np.where(pull > rng.logistic(0, 0.5, len(shifts)), 1, -1)
+    return state.T.astype(np.int8)
+
+
+def normal_causes(seed: int, k: int, m: int = 2000, n: int = 100) -> Case:
+    """Each of k causes moves four fields in five, by 0.2 to 0.5. The first moves them one way."""
+    truth, rng = sparse(seed, n), np.random.default_rng(seed)
+    signs = np.vstack([np.ones(n), rng.choice([-1, 1], (k - 1, n))])
+    slopes = signs * rng.uniform(0.2, 0.5, (k, n)) * (rng.random((k, n)) < 0.8)
+    causes = rng.normal(size=(m, k))
+    return truth, at_fields(truth, causes @ slopes, rng), {"covariates": causes}
+
+
+def lineages(seed: int, count: int = 3, m: int = 2000, n: int = 100, shared: float = 0) -> Case:
+    """Each lineage shifts each field by N(0, 0.4²), and all of them together by N(0, `shared`²)."""
+    truth, rng = sparse(seed, n), np.random.default_rng(seed)
+    shifts = rng.normal(0, 0.4, (count, n)) + rng.normal(0, shared, (count, 1))
+    which = rng.integers(count, size=m)
+    names = np.char.add("lineage ", which.astype(str))
+    return truth, at_fields(truth, shifts[which], rng), {"covariates": names}
+
+
+def texts(seed: int, m: int = 2500, n: int = 800) -> Case:
+    """Rare words with no edge, in texts of very unequal length. Gives splines of its logarithm."""
+    rng = np.random.default_rng(seed)
+    logs = rng.normal(0, 1.2, (m, 1))
+    table = rng.poisson(np.exp(logs) * rng.uniform(0.01, 0.06, n)) > 0
+    splines = SplineTransformer(n_knots=4, include_bias=False).fit_transform(logs)
+    return ir.IsingModel([], [], np.zeros(n)), table, {"covariates": splines}

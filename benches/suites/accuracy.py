@@ -13,7 +13,7 @@ from joblib import Memory
 
 import isingrs as ir
 import recipes
-from harness import run_hiton
+from harness import row, run_hiton
 from workloads import TWENTY, ferro, real_table
 from yardstick import FAMILIES, oracle_errors
 
@@ -45,10 +45,6 @@ def abess_couplings(spins: np.ndarray, most_neighbours: int) -> np.ndarray:
         for i in range(n)
     )
     return np.array([np.insert(row.coef_ / 2, i, 0) for i, row in enumerate(rows)])
-
-
-def row(*cells: object) -> str:
-    return "| " + " | ".join(f"{c:,}" if isinstance(c, int) else str(c) for c in cells) + " |"
 
 
 def datasets(sizes: slice) -> Iterator[tuple[str, ir.IsingModel, np.ndarray]]:

@@ -1,33 +1,23 @@
 """Time and peak memory on very wide and very tall tables, and on a local Dask cluster."""
 
-import multiprocessing
-import resource
-import sys
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 import isingrs as ir
-from harness import Comparison, best_time, format_seconds
+from harness import Comparison, best_time, format_seconds, in_fresh_process, peak_gibibytes
 from workloads import ferro
 
 SEED = 43
 ROWS = 8000
 
 
-def _in_fresh_process(job: Callable[[], list[str]]) -> list[str]:
-    """So that the peak memory is the job's own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
-        return process.submit(job).result()
-
-
 def _row(job: str, seconds: float, note: str = "") -> str:
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
-    return f"| {job} | {format_seconds(seconds)} | peak so far {peak:.2f} GiB | {note} | |"
+    return (
+        f"| {job} | {format_seconds(seconds)} | peak so far {peak_gibibytes():.2f} GiB | {note} | |"
+    )
 
 
 def _recover(n: int, names: list[str]) -> list[str]:
@@ -50,16 +40,16 @@ def _recover(n: int, names: list[str]) -> list[str]:
 
 def bench_cmit() -> Iterator[str]:
     for n in (10_000, 100_000):
-        yield from _in_fresh_process(partial(_recover, n, ["CMIT"]))
+        yield from in_fresh_process(partial(_recover, n, ["CMIT"]))
 
 
 def bench_others() -> Iterator[str]:
     names = ["ChowLiu", "CorrelationThreshold", "ExtendedChowLiu", "SparseIsing"]
-    yield from _in_fresh_process(partial(_recover, 100_000, names))
+    yield from in_fresh_process(partial(_recover, 100_000, names))
 
 
 def bench_million() -> Iterator[str]:
-    yield from _in_fresh_process(partial(_recover, 1_000_000, ["CMIT"]))
+    yield from in_fresh_process(partial(_recover, 1_000_000, ["CMIT"]))
 
 
 def _stream_rows() -> list[str]:
@@ -73,7 +63,7 @@ def _stream_rows() -> list[str]:
 
 
 def bench_tall() -> Iterator[str]:
-    yield from _in_fresh_process(_stream_rows)
+    yield from in_fresh_process(_stream_rows)
 
 
 def _shared_factor() -> list[str]:
@@ -92,7 +82,7 @@ def _shared_factor() -> list[str]:
 
 
 def bench_dependent() -> Iterator[str]:
-    yield from _in_fresh_process(_shared_factor)
+    yield from in_fresh_process(_shared_factor)
 
 
 def bench_dask() -> Iterator[Comparison]:

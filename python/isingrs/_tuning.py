@@ -26,6 +26,11 @@ FULL_ANSWER = 10
 # A sparse block is quicker to fill than to sort by column up to these bytes, and more per entry.
 FILL_BYTES, FILL_BYTES_PER_ENTRY = 1 << 16, 32
 
+# Up to so many categories, a column for each is quicker than solving for them as levels.
+FEW_CATEGORIES = 12
+# A row's factors end at a step of this much in log odds, which takes about five.
+SCORE_TOLERANCE, SCORE_STEPS = 1e-3, 100
+
 # Real weights are rounded to one part in about so many. Each binary digit costs a popcount.
 MEAN_COUNT = 1 << 16
 
@@ -80,3 +85,6 @@ REPORT_TOLERANCE = 0.005
 REPORT_EFFORT = 0.05
 # With more variables, annealing would take longer than the fit.
 REPORT_BY_PROPAGATION = 5000
+# Where fields differ by row, the means are counted in so many draws at the covariates of so many
+# rows, unless those would have more cells than this.
+REPORT_DRAWS, REPORT_ROWS, REPORT_CELLS = 16_384, 4096, 1 << 24

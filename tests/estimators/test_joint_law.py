@@ -59,6 +59,16 @@ def test_the_model_has_the_datas_activity_and_beats_its_forest(estimator, make):
     assert likelihood > best_forest_likelihood(X, fit.edges_.tolist()) - min(allowance, 0.15)
 
 
+@pytest.mark.parametrize("make", [unequal_rows, rare_class, two_wells, one_hot_groups])
+@pytest.mark.parametrize("estimator", [ir.SparseIsing(), ir.PseudoLikelihood()], ids=repr)
+def test_a_covariate_that_explains_nothing_leaves_it_the_datas_activity(estimator, make):
+    X, sides = make(np.random.default_rng(0)), [-1.0, 1.0]
+    fit = clone(estimator).fit(X, covariates=np.resize(sides, len(X)))
+    found = [fit.model_at([side]).infer(tolerance=0.01, effort=0.05) for side in sides]
+    activity = np.mean([own.marginals.sum() for own in found])
+    assert activity == pytest.approx(X.sum(axis=1).mean(), rel=0.2)
+
+
 def test_a_rare_class_is_drawn():
     X = rare_class(np.random.default_rng(0))
     drawn = ir.SparseIsing().fit(X).model_.sample(20_000, seed=0) > 0

@@ -248,6 +248,7 @@ def bootstrap(
     sample_weight: Any = None,
     survey_weight: Any = None,
     groups: Any = None,
+    covariates: Any = None,
     strata: Any = None,
     n_jobs: int | None = None,
     progress: Progress = "auto",
@@ -279,8 +280,8 @@ def bootstrap(
     interval : {"auto", "percentile", "symmetric"}
         "symmetric" is centred on the estimate, and wide enough to hold that share of the resamples.
         It allows for bias, so "auto" takes it, except for couplings from the data's own rows.
-    sample_weight, survey_weight, groups : array of shape (n_samples,) or column name, optional
-        As in `PackedSamples`.
+    sample_weight, survey_weight, groups, covariates : arrays or column names, optional
+        As in `PackedSamples`. A row keeps its covariates, and a parametric draw is made at them.
     strata : array of shape (n_samples,), data frame, column name or list of names, optional
         The parts of a survey that were sampled apart. Groups, or else rows, are drawn within each.
     n_jobs : int, optional
@@ -312,7 +313,7 @@ def bootstrap(
         raise ValueError(f"strata needs method='rows', not {method!r}")
     refitter = Refitter(estimator, seed, n_jobs, progress)
     given = {"sample_weight": sample_weight, "survey_weight": survey_weight, "groups": groups}
-    samples, layers = _read_stratified(refitter, X, given, strata)
+    samples, layers = _read_stratified(refitter, X, given | {"covariates": covariates}, strata)
     if method == "auto":
         is_series = samples._block_length is not None and samples.groups is None and strata is None
         method = "block" if is_series else "rows"
@@ -333,8 +334,9 @@ def bootstrap(
     fit = refitter.fit(samples)
     model = source = fit.model_
     if method == "parametric":
-        source = fit._joint_model(samples)
-        simulator = Simulator.like(source, samples, max(2, round(effective_rows(samples))))
+        joint = fit._joint_model(samples)
+        source = joint if isinstance(joint, IsingModel) else joint.model
+        simulator = Simulator.like(joint, samples, max(2, round(effective_rows(samples))))
         batches = simulator.batch_sizes(n_resamples)
         stage = f"resampling, {batches[0]} at a time"
         fitted = refitter.repeat(partial(_simulate, simulator, batches), len(batches), stage)
@@ -358,7 +360,8 @@ def _read_stratified(
     layers = read_labels("strata", found.pop("strata"))
     groups = read_labels("groups", [layers, *found.pop("groups")]) if "groups" in found else None
     weights = {keyword: np.column_stack(columns) for keyword, columns in found.items()}
-    assessed_samples = refitter.read(samples, groups=groups, **weights)
+    covariates = described.covariates(len(samples))
+    assessed_samples = refitter.read(samples, groups=groups, covariates=covariates, **weights)
     if len(assessed_samples) != len(samples):
         raise ValueError("strata needs each row to be there once; remove the copies, or the counts")
     return assessed_samples, layers

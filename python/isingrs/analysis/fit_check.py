@@ -17,9 +17,10 @@ from isingrs._utils.tasks import run_tasks
 from isingrs.analysis.simulation import Simulator
 from isingrs.data.dependence import assessed, effects_on
 from isingrs.data.rows import histogram, row_counts, row_ones
-from isingrs.data.samples import PackedSamples, read_as_fitted
+from isingrs.data.samples import PackedSamples, read_as_fitted, with_covariates_as
 from isingrs.estimators.base import IsingEstimator
 from isingrs.model import IsingModel
+from isingrs.model.conditional import ConditionalModel
 from isingrs.model.resolve import read_model
 from isingrs.model.tables import card
 
@@ -113,6 +114,7 @@ def check_fit(
     sample_weight: Any = None,
     survey_weight: Any = None,
     groups: Any = None,
+    covariates: Any = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: Progress = "auto",
@@ -131,6 +133,8 @@ def check_fit(
     sample_weight, survey_weight, groups : array of shape (n_samples,) or column name, optional
         As in `PackedSamples`. The noise allows for them, and for the ``row_dependence`` of an
         estimator, or else for time order and repeats.
+    covariates : array, data frame, mapping of columns, column name or list of names, optional
+        For an estimator that was fitted with some. Each drawn row has those of a row of the data.
     seed : int, numpy.random.Generator or None
     n_jobs : int, optional
     progress : bool or "auto"
@@ -145,17 +149,22 @@ def check_fit(
     [True, False]
     """
     given = {"sample_weight": sample_weight, "survey_weight": survey_weight, "groups": groups}
-    search = "auto"
-    if isinstance(model, IsingEstimator):
-        given, search = model._descriptors(X, **given), model.row_dependence
-    model = read_model(model)
+    fit, model = model, read_model(model)
     n_tables = check_integer("n_tables", n_tables, 2)
     max_tuples, rng = check_integer("max_tuples", max_tuples, 1), generator(seed)
-    samples = assessed(read_as_fitted(X, model._variables, n_jobs=n_jobs, **given), search)
+    source: IsingModel | ConditionalModel
+    if isinstance(fit, IsingEstimator):
+        samples = fit._read_as_fitted(X, **given, covariates=covariates)
+        samples, source = assessed(samples, fit.row_dependence), fit._conditional or model
+    elif covariates is None:
+        samples = read_as_fitted(X, model._variables, n_jobs=n_jobs, **given)
+        samples, source = assessed(with_covariates_as(samples, None), "auto"), model
+    else:
+        raise ValueError("an IsingModel has no covariates; pass the estimator that was fitted")
     rows = min(max(1, round(samples._size())), MAX_SIMULATED_ROWS)
     tuples = [np.arange(model.n_variables)[:, None]]
     tuples += [_choose_tuples(model, order, max_tuples, rng) for order in (2, 3)]
-    simulator = Simulator.like(model, samples, rows)
+    simulator = Simulator.like(source, samples, rows)
     batches = simulator.batch_sizes(n_tables)
     task = partial(_simulate, simulator, batches, tuples, int(rng.integers(2**63)))
     results = run_tasks(task, len(batches), "simulating", n_jobs, progress)

@@ -15,7 +15,7 @@ from isingrs.analysis.clusters import Clusters, PooledClusters
 from isingrs.analysis.keys import edge_keys, keyed_edges, sorted_set, values_at
 from isingrs.analysis.refit import Refitter, Replicate
 from isingrs.analysis.schemes import PooledRows
-from isingrs.data.samples import PackedSamples, read_as_fitted
+from isingrs.data.samples import PackedSamples, read_as_fitted, with_covariates_as
 from isingrs.model import IsingModel
 from isingrs.model.tables import SPIN, edge_card, edge_columns, read_coding
 
@@ -112,6 +112,7 @@ def compare_groups(
     sample_weight: Any = None,
     survey_weight: Any = None,
     groups: Any = None,
+    covariates: Any = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: Progress = "auto",
@@ -131,9 +132,9 @@ def compare_groups(
         How the edges' p-values allow for testing all pairs. "max" is Westfall and Young's step-down
         test on the largest difference. Like "holm" it bounds the chance of any false finding, but
         it needs far fewer permutations. "fdr" is Benjamini and Hochberg's.
-    sample_weight, survey_weight, groups : column name, list of names, or tuple of two arrays
+    sample_weight, survey_weight, groups, covariates : names of columns, or tuple of two arrays
         As in `PackedSamples`: columns that both tables have, or an array for each. Groups change
-        sides whole, and rows in time order in runs.
+        sides whole, and rows in time order in runs. Rows keep their covariates.
     seed, n_jobs, progress
         As in `bootstrap`.
 
@@ -150,7 +151,7 @@ def compare_groups(
     check_choice("correction", correction, ("max", "holm", "fdr"))
     refitter = Refitter(estimator, seed, n_jobs, progress)
     given = {"sample_weight": sample_weight, "survey_weight": survey_weight, "groups": groups}
-    upper, lower = _read_both(refitter, (first, second), given)
+    upper, lower = _read_both(refitter, (first, second), given | {"covariates": covariates})
     if paired and len(upper) != len(lower):
         raise ValueError(
             f"paired tables need the same rows, but they have {len(upper):,} and "
@@ -199,6 +200,11 @@ def _read_both(
     upper, estimator = refitter.read(tables[0], **sides[0]), refitter.estimator
     options = refitter.descriptors(tables[1], **sides[1]) | {"n_jobs": estimator.n_jobs}
     lower = read_as_fitted(tables[1], upper._variables, reader="the first group's model", **options)
+    own, other = upper._covariate_coding, lower._covariate_coding
+    if bool(own) != bool(other):
+        raise ValueError("only one of the tables has covariates; give them to both")
+    if own and other:
+        upper, lower = (with_covariates_as(side, own.joined(other)) for side in (upper, lower))
     return upper, refitter.assess(lower)
 
 

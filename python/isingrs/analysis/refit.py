@@ -74,7 +74,7 @@ class Refitter:
 
     def assess(self, samples: PackedSamples) -> PackedSamples:
         for keyword in self._described:
-            if keyword not in samples._design.arrays():
+            if keyword not in (*samples._design.arrays(), *samples._keywords()):
                 raise ValueError(
                     f"the estimator was fitted with {keyword}, and its refits would lose that. "
                     f"Pass {keyword}= here too, or pass an unfitted estimator to do without"

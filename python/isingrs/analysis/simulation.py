@@ -1,33 +1,35 @@
-"""Tables drawn from a model that have the size and the gaps of a real one."""
+"""Tables drawn from a model that have the size, the gaps and the causes of a real one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from isingrs._tuning import ROWS_AT_ONCE, TABLES_AT_ONCE
-from isingrs.data.rows import histogram, with_gaps_of
+from isingrs._utils.runner import running
+from isingrs.data.rows import at_shares, histogram, with_gaps_of
 from isingrs.data.samples import PackedSamples
 from isingrs.model import IsingModel
+from isingrs.model.conditional import ConditionalModel
 
 
 @dataclass(frozen=True)
 class Simulator:
-    """``gaps`` is a table of ``rows`` rows whose missing cells each draw gets, if it has any."""
+    """``template`` is a table of ``rows`` rows whose gaps and causes each draw gets."""
 
-    model: IsingModel
+    model: IsingModel | ConditionalModel
     rows: int
-    gaps: PackedSamples | None
+    template: PackedSamples | None
+    has_gaps: bool
 
     @classmethod
-    def like(cls, model: IsingModel, samples: PackedSamples, rows: int) -> Self:
-        """With so many rows, in which each pattern of gaps has its share of the table's."""
+    def like(cls, model: IsingModel | ConditionalModel, samples: PackedSamples, rows: int) -> Self:
+        """With so many rows, in which each distinct one of the table has its share."""
         distinct, counts = histogram(samples)
-        if (distinct._column_counts()[1] == len(distinct)).all():
-            return cls(model, rows, None)
-        places = (np.arange(rows) + 0.5) * (counts.sum() / rows)
-        return cls(model, rows, distinct.take(counts.cumsum().searchsorted(places)))
+        has_gaps = bool((distinct._column_counts()[1] < len(distinct)).any())
+        is_needed = has_gaps or isinstance(model, ConditionalModel)
+        return cls(model, rows, at_shares(distinct, counts, rows) if is_needed else None, has_gaps)
 
     def batch_sizes(self, tables: int) -> list[int]:
         """How to split this many tables into calls of `draw`."""
@@ -38,7 +40,12 @@ class Simulator:
         self, tables: int, rng: "np.random.Generator", n_jobs: int | None
     ) -> Iterator[PackedSamples]:
         total = tables * self.rows
-        drawn = self.model.sample(total, seed=rng, packed=True, n_jobs=n_jobs, progress=False)
+        if isinstance(self.model, IsingModel):
+            drawn = self.model.sample(total, seed=rng, packed=True, n_jobs=n_jobs, progress=False)
+        else:
+            causes = cast(PackedSamples, self.template).take(np.arange(total) % self.rows)
+            with running(n_jobs, False) as runner:
+                drawn = self.model.sample(causes, rng, runner)
         for start in range(0, total, self.rows):
             table = drawn.take(slice(start, start + self.rows)) if tables > 1 else drawn
-            yield table if self.gaps is None else with_gaps_of(table, self.gaps)
+            yield with_gaps_of(table, self.template) if self.template and self.has_gaps else table

@@ -82,6 +82,7 @@ def case_dropping(
     sample_weight: Any = None,
     survey_weight: Any = None,
     groups: Any = None,
+    covariates: Any = None,
     n_jobs: int | None = None,
     progress: Progress = "auto",
 ) -> Stability:
@@ -93,7 +94,9 @@ def case_dropping(
     ----------
     dropped : sequence of float, optional
         The shares of rows to leave out, which take turns. By default, ten from 0.05 to 0.75.
-    estimator, X, n_resamples, seed, sample_weight, survey_weight, groups, n_jobs, progress
+    estimator, X, n_resamples, seed, n_jobs, progress
+        As in `bootstrap`.
+    sample_weight, survey_weight, groups, covariates
         As in `bootstrap`.
 
     Examples
@@ -110,7 +113,11 @@ def case_dropping(
     n_resamples = check_integer("n_resamples", n_resamples, len(shares))
     refitter = Refitter(estimator, seed, n_jobs, progress)
     samples = refitter.read(
-        X, sample_weight=sample_weight, survey_weight=survey_weight, groups=groups
+        X,
+        sample_weight=sample_weight,
+        survey_weight=survey_weight,
+        groups=groups,
+        covariates=covariates,
     )
     model = refitter.fit(samples).model_
     full = summarize_fit(model, samples)

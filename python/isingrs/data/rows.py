@@ -1,6 +1,7 @@
 """Work on the rows of packed samples, without ever unpacking a whole table."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from isingrs._tuning import CELLS_AT_ONCE
 from isingrs._utils.runner import running
 from isingrs.data.design import with_real_weights
 from isingrs.data.samples import PackedSamples
+from isingrs.variables.covariates import Coded
 
 
 def row_counts(samples: PackedSamples) -> NDArray[np.int64]:
@@ -31,6 +33,31 @@ def has_counts(samples: PackedSamples) -> bool:
 def has_cells(samples: PackedSamples) -> NDArray[np.bool_]:
     """Which rows are not empty."""
     return samples._native.occupied_rows()
+
+
+def has_covariates(samples: PackedSamples) -> bool:
+    return samples._native.has_covariates
+
+
+def covariates_of(samples: PackedSamples) -> Coded:
+    """Of a table that has some."""
+    return cast(Coded, samples._native.covariates())
+
+
+def spaced_rows(samples: PackedSamples, most: int) -> PackedSamples:
+    """Rows in which each has its share: all of an unweighted table that has ``most`` or fewer."""
+    counts = row_counts(samples) * has_cells(samples)
+    return at_shares(samples, counts, min(most, int(counts.sum())))
+
+
+def at_shares(samples: PackedSamples, counts: NDArray[np.int64], rows: int) -> PackedSamples:
+    """So many unweighted rows, in which each of the table's has the share of its count."""
+    places = (np.arange(rows) + 0.5) * (counts.sum() / rows)
+    with running(samples._n_jobs, False) as runner:
+        native = samples._native.select_rows(
+            runner, counts.cumsum().searchsorted(places).astype(np.uintp)
+        )
+        return PackedSamples._wrap(native.with_weights(runner, None), samples._variables)
 
 
 def reweighted(
@@ -130,7 +157,9 @@ def with_gaps_of(samples: PackedSamples, template: PackedSamples) -> PackedSampl
     values, seen = _words(samples, mask=False), _words(template, mask=True)
     with running(samples._n_jobs, False) as runner:
         native = _core.Samples(runner, len(samples), values, seen)
-    return PackedSamples._wrap(native, samples._variables)
+    return PackedSamples._wrap(
+        native.with_covariates(samples._native.covariates()), samples._variables
+    )
 
 
 def _words(samples: PackedSamples, *, mask: bool) -> NDArray[np.uint64]:

@@ -1,5 +1,6 @@
 """Bit-packed samples and the statistics that are counted on them."""
 
+import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -20,7 +21,8 @@ from isingrs.data.reading.packing import PackedTable
 from isingrs.data.reading.recoding import recode, settings_of
 from isingrs.formats import packed
 from isingrs.formats.files import PathLike, reading
-from isingrs.variables import Variables
+from isingrs.variables import Variables, listing
+from isingrs.variables.covariates import CovariateCoding, CovariateTable
 from isingrs.variables.levels import SPINS, Levels
 from isingrs.variables.settings import Settings
 
@@ -42,6 +44,9 @@ class PackedSamples:
         How many people each row stands for. Its scale changes nothing.
     groups : array of shape (n_samples,), data frame, column name or list of names, optional
         Labels of the rows that belong together, such as those of a subject, household or trial.
+    covariates : array, data frame, mapping of columns, column name or list of names, optional
+        Causes that shift the fields, without gaps. Numbers and booleans are real. Text and pandas
+        categories are categorical.
     levels : pair of values, or mapping from columns to pairs, optional
         The values to read as -1 and as +1, such as ``("never", "ever")``.
     missing_values : list of values, or mapping from columns to lists, optional
@@ -67,6 +72,8 @@ class PackedSamples:
     _native: _core.Samples
     _variables: Variables
     _design: RowDesign = RowDesign()
+    #: What the native table's covariates stand for. Resamples have them without it.
+    _covariate_coding: CovariateCoding | None = None
     #: For each keyword that named columns of the table, those names.
     _named: Mapping[str, list[Hashable]] = MappingProxyType({})
     #: Whether the native table has its design effect, and its block length if it is in time order.
@@ -82,6 +89,7 @@ class PackedSamples:
         sample_weight: Any = None,
         survey_weight: Any = None,
         groups: Any = None,
+        covariates: Any = None,
         levels: Any = None,
         missing_values: Any = None,
         binarize: Any = None,
@@ -93,6 +101,7 @@ class PackedSamples:
             "sample_weight": sample_weight,
             "survey_weight": survey_weight,
             "groups": groups,
+            "covariates": covariates,
         }
         if table := self._pack(X, Settings(levels, missing_values, binarize).on, descriptors):
             found = self._variables.levels or ()
@@ -116,7 +125,21 @@ class PackedSamples:
             if found := described.descriptors(len(self)):
                 self._design = self._design.with_descriptors(found)
                 self._native = self._design.weigh(self._native, runner)
+        if covariates := described.covariates(len(self)):
+            self._set_covariates(covariates)
         return table
+
+    def _set_covariates(self, table: CovariateTable | None) -> None:
+        self._native = self._native.with_covariates(table.coded() if table else None)
+        self._covariate_coding = table.coding if table else None
+
+    def _covariate_table(self) -> CovariateTable | None:
+        coding, coded = self._covariate_coding, self._native.covariates()
+        return CovariateTable.decoded(coding, coded) if coding and coded else None
+
+    def _keywords(self) -> tuple[str, ...]:
+        """Those that say something about its rows."""
+        return self._design.keywords() + ("covariates",) * self._native.has_covariates
 
     @classmethod
     def _wrap(
@@ -144,8 +167,9 @@ class PackedSamples:
         return cls(iter(chunks), **options)
 
     def save(self, path: PathLike) -> None:
-        """Write the table with its weights and groups. The file appears whole or not at all."""
-        packed.write(path, self._native, self._variables, self._design.arrays())
+        """Write the table and what describes its rows. The file appears whole or not at all."""
+        described = self._design.arrays(), self._covariate_table()
+        packed.write(path, self._native, self._variables, *described)
 
     @classmethod
     def load(cls, path: PathLike, *, mmap: bool = False) -> Self:
@@ -197,6 +221,11 @@ class PackedSamples:
         groups = self._design.groups
         return None if groups is None else groups.copy()
 
+    @property
+    def covariate_names(self) -> tuple[Hashable, ...]:
+        """The names of its covariates, or their positions if they had none."""
+        return (self._covariate_coding or CovariateCoding()).names
+
     def to_numpy(self) -> NDArray[np.int8]:
         """The rows as int8: -1, +1, and 0 for a missing cell. Weights are not applied."""
         spins = np.empty(self.shape, dtype=np.int8)
@@ -205,7 +234,7 @@ class PackedSamples:
         return spins
 
     def take(self, rows: ArrayLike | slice) -> "PackedSamples":
-        """A copy of the rows picked by indices, a mask or a slice, with weights and groups."""
+        """A copy of the rows picked by indices, a mask or a slice, with all that describes them."""
         picked = np.arange(self.shape[0], dtype=np.uintp)[rows]  # type: ignore[index]
         if picked.ndim != 1 or not picked.size:
             raise ValueError("rows must pick a non-empty, one-dimensional series of rows")
@@ -213,7 +242,9 @@ class PackedSamples:
             native, design = self._native.select_rows(runner, picked), self._design.take(picked)
             if design.survey_weight is not None:
                 native = design.weigh(native, runner)
-        return self._wrap(native, self._variables, design)
+        taken = self._wrap(native, self._variables, design)
+        taken._covariate_coding = self._covariate_coding
+        return taken
 
     def counts(self, variables: Any) -> NDArray[Any]:
         """The joint type: how often each configuration occurs where all variables are seen.
@@ -310,6 +341,8 @@ class PackedSamples:
         kind = "total weight" if self._design.survey_weight is None else "effective size"
         weighted = f", {kind} {total:,.0f}" if total != len(self) else ""
         grouped = "" if groups is None else f", {groups.max() + 1:,} groups"
+        if count := len(self.covariate_names):
+            grouped += f", {count:,} covariate{'s' * (count > 1)}"
         shape = f"{len(self):,} rows, {self.shape[1]:,} variables"
         return f"<PackedSamples: {shape}{gaps}{weighted}{grouped}>"
 
@@ -322,15 +355,14 @@ class PackedSamples:
         native, (rows, count) = self._native, self.shape
         values = native.words(0, count, mask=False)
         seen = native.words(0, count, mask=True) if native.has_missing else None
-        return vars(self) | {
-            "_native": (rows, values, seen, native.weights(), native.unit, native.effect())
-        }
+        described = native.weights(), native.unit, native.effect(), native.covariates()
+        return vars(self) | {"_native": (rows, values, seen, *described)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        rows, values, seen, weights, unit, effect = state["_native"]
+        rows, values, seen, weights, unit, effect, covariates = state["_native"]
         with running(progress=False) as runner:
             native = _core.Samples(runner, rows, values, seen).with_weights(runner, weights, unit)
-        vars(self).update(state, _native=native.with_effect(effect))
+        vars(self).update(state, _native=native.with_effect(effect).with_covariates(covariates))
 
 
 def _as_rows(tuples: NDArray[np.integer]) -> NDArray[np.uint32]:
@@ -353,6 +385,21 @@ def read_as_fitted(
     own._pack(X, partial(settings_of, settings, reader), descriptors)
     with running(n_jobs) as runner:
         own._native, own._variables = recode(own._native, own._variables, fitted, reader, runner)
+    return own
+
+
+def with_covariates_as(samples: PackedSamples, coding: CovariateCoding | None) -> PackedSamples:
+    """With its covariates coded as those of a fit, or without any if the fit had none."""
+    own, table = copy.copy(samples), samples._covariate_table()
+    if coding is None or not coding.names:
+        own._set_covariates(None)
+    elif table is None:
+        raise ValueError(
+            f"the fit has the covariates {listing(coding.names)}, so these rows need them too; "
+            "pass covariates="
+        )
+    else:
+        own._set_covariates(table.as_coded_in(coding))
     return own
 
 

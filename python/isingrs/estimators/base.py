@@ -17,15 +17,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from isingrs import _core
-from isingrs._tuning import REPORT_BY_PROPAGATION, REPORT_EFFORT, REPORT_TOLERANCE
+from isingrs._tuning import CELL_TOLERANCE, REPORT_BY_PROPAGATION, REPORT_EFFORT, REPORT_TOLERANCE
 from isingrs._utils.frames import data_frame
 from isingrs._utils.runner import Progress, running
 from isingrs.data.dependence import assessed, effective_rows
 from isingrs.data.reading.descriptors import with_column_names
-from isingrs.data.rows import row_counts
-from isingrs.data.samples import PackedSamples, read_as_fitted
+from isingrs.data.rows import has_covariates, row_counts
+from isingrs.data.samples import PackedSamples, read_as_fitted, with_covariates_as
 from isingrs.estimators.report import FitReport, SolverRecord
 from isingrs.model import IsingModel
+from isingrs.model.conditional import ConditionalModel
+from isingrs.model.queries import query_options
 from isingrs.model.tables import edge_columns, read_coding
 from isingrs.variables import Variables, listing
 from isingrs.variables.edges import to_graph
@@ -86,6 +88,8 @@ class IsingEstimator(_SharedParameters):
     _described: tuple[str, ...] = ()
     #: Whether only ``model_`` will be read.
     _is_resample: bool = False
+    #: Where fields differ by row, the model that says how.
+    _conditional: ConditionalModel | None = None
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
     edges_: NDArray[np.int64]
@@ -99,6 +103,7 @@ class IsingEstimator(_SharedParameters):
         *,
         survey_weight: Any = None,
         groups: Any = None,
+        covariates: Any = None,
     ) -> Self:
         """Learn from a binary table.
 
@@ -110,9 +115,15 @@ class IsingEstimator(_SharedParameters):
         sample_weight, survey_weight, groups : array of shape (n_samples,) or column name, optional
             How many independent rows each row counts for, how many people it stands for, and which
             rows belong together. See `PackedSamples`.
+        covariates : array, data frame, mapping of columns, column name or list of names, optional
+            Causes that shift the fields, for `SparseIsing`, `PseudoLikelihood` and `NodewiseLasso`.
         """
         samples = self._read(
-            X, sample_weight=sample_weight, survey_weight=survey_weight, groups=groups
+            X,
+            sample_weight=sample_weight,
+            survey_weight=survey_weight,
+            groups=groups,
+            covariates=covariates,
         )
         # A fit that fails or is interrupted leaves the earlier one whole.
         fitted = self._unfitted_copy()._learn(samples)
@@ -121,20 +132,31 @@ class IsingEstimator(_SharedParameters):
         return self
 
     def score(
-        self, X: Any, y: None = None, sample_weight: Any = None, *, survey_weight: Any = None
+        self,
+        X: Any,
+        y: None = None,
+        sample_weight: Any = None,
+        *,
+        survey_weight: Any = None,
+        covariates: Any = None,
     ) -> float:
         """The mean log-likelihood of the rows under ``model_``, in nats.
 
-        ``X`` is read with the fitted names and levels, and missing cells are summed out. Columns
-        that described the rows in `fit` do so here too.
+        ``X`` is read with the fitted names and levels. Columns that described the rows in `fit` do
+        so here too. Each row is scored at its own covariates, with missing cells and any hidden
+        factors summed out.
         """
-        check_is_fitted(self, "edges_")
+        samples = self._read_as_fitted(
+            X, sample_weight=sample_weight, survey_weight=survey_weight, covariates=covariates
+        )
         if "model_" not in vars(self):
             raise ValueError("score needs model_; fit with fit_parameters=True")
-        given = self._descriptors(X, sample_weight=sample_weight, survey_weight=survey_weight)
-        reader = type(self).__name__
-        samples = read_as_fitted(X, self._variables, reader=reader, n_jobs=self.n_jobs, **given)
-        values = self.model_.log_likelihood(samples, n_jobs=self.n_jobs, progress=self.progress)
+        if self._conditional is None:
+            values = self.model_.log_likelihood(samples, n_jobs=self.n_jobs, progress=self.progress)
+        else:
+            settings = query_options("auto", CELL_TOLERANCE)
+            with running(self.n_jobs, self.progress) as runner:
+                values = self._conditional.log_likelihood(samples, settings, runner)
         return float(values @ row_counts(samples) / max(samples._nonempty_weight(), 1))
 
     def edge_table(self, *, coding: str = "spin", backend: str | None = None) -> Any:
@@ -157,6 +179,15 @@ class IsingEstimator(_SharedParameters):
         present = with_column_names(X)[1] if self._named else []
         named = {key: own for key, own in self._named.items() if set(own) <= set(present)}
         return named | {keyword: own for keyword, own in given.items() if own is not None}
+
+    def _read_as_fitted(self, X: Any, **given: Any) -> PackedSamples:
+        check_is_fitted(self, "edges_")
+        options = self._descriptors(X, **given) | {"reader": type(self).__name__}
+        samples = read_as_fitted(X, self._variables, n_jobs=self.n_jobs, **options)
+        is_given = given.get("covariates") is not None and has_covariates(samples)
+        if is_given and "covariates" not in self._described:
+            raise ValueError("covariates were given, but the estimator was fitted without any")
+        return with_covariates_as(samples, self._conditional.coding if self._conditional else None)
 
     def _read(self, X: Any, **descriptors: Any) -> PackedSamples:
         return self._assess(self._pack(X, **descriptors))
@@ -189,8 +220,10 @@ class IsingEstimator(_SharedParameters):
                 f"at least 2 rows are needed, but the table has {rows:.3g} sample(s)"
                 f"{advice if samples._design.has_real_weights else ''}"
             )
+        if has_covariates(samples):
+            self._check_covariates(samples)
         self._variables, self._named = samples._variables, dict(samples._named)
-        self._described = samples._design.keywords()
+        self._described = samples._keywords()
         self.n_features_in_ = samples.shape[1]
         if samples.names and all(isinstance(name, str) for name in samples.names):
             self.feature_names_in_ = np.array(samples.names, dtype=object)
@@ -200,6 +233,12 @@ class IsingEstimator(_SharedParameters):
         for problem in self._record.problems:
             warnings.warn(problem, ConvergenceWarning, stacklevel=3)
         return self
+
+    def _check_covariates(self, samples: PackedSamples) -> None:
+        raise ValueError(
+            f"{type(self).__name__} cannot adjust for covariates. Use SparseIsing, "
+            "PseudoLikelihood or NodewiseLasso, or fit each group of rows apart"
+        )
 
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
         """Check the parameters, then set ``edges_`` or call ``_set_fit``."""
@@ -239,13 +278,14 @@ class IsingEstimator(_SharedParameters):
         if not converged:
             self._record.problems.append(problem)
 
-    def _joint_model(self, samples: PackedSamples) -> IsingModel:
+    def _joint_model(self, samples: PackedSamples) -> IsingModel | ConditionalModel:
         """A model on the fitted graph whose samples resemble the table that was fitted."""
         if self._resembles_data():
-            return self.model_
+            return self._conditional or self.model_
         with running(self.n_jobs, self.progress) as runner:
-            native = _core.fit_on_graph(runner, samples, self.edges_)["model"]
-        return IsingModel._wrap(native, self._variables)
+            fit = _core.fit_on_graph(runner, samples, self.edges_)
+        model = IsingModel._wrap(fit["model"], self._variables)
+        return ConditionalModel.of_fit(model, fit["adjustment"], samples) or model
 
     def _resembles_data(self) -> bool:
         """Whether the method gives ``model_`` the data's means."""
@@ -256,10 +296,12 @@ class IsingEstimator(_SharedParameters):
         check_is_fitted(self, "edges_")
         if "model_" not in vars(self):
             return FitReport._of(self._record, None)
-        method = "bp" if self.n_features_in_ > REPORT_BY_PROPAGATION else "auto"
         with running(self.n_jobs, self.progress) as runner:
-            found = self.model_._infer_quietly(method, REPORT_TOLERANCE, runner, REPORT_EFFORT)
-        return FitReport._of(self._record, found.marginals)
+            return FitReport._of(self._record, self._marginals(runner))
+
+    def _marginals(self, runner: _core.Runner) -> NDArray[np.float64]:
+        method = "bp" if self.n_features_in_ > REPORT_BY_PROPAGATION else "auto"
+        return self.model_._infer_quietly(method, REPORT_TOLERANCE, runner, REPORT_EFFORT).marginals
 
     def _report_card(self) -> str:
         return self.report_._repr_html_() if {"edges_", "_record"} <= vars(self).keys() else ""

@@ -8,11 +8,12 @@ from isingrs import _core
 from isingrs._utils.arguments import check_choice, check_integer, check_number
 from isingrs.data.rows import has_cells, row_counts, row_ones
 from isingrs.data.samples import PackedSamples
+from isingrs.estimators.adjusted import AdjustedEstimator
 from isingrs.estimators.nodewise import NodewiseEstimator
 
 
 @dataclass(eq=False, repr=False)
-class NodewiseLasso(NodewiseEstimator):
+class NodewiseLasso(NodewiseEstimator, AdjustedEstimator):
     """Regress each variable on all others with a lasso, chosen by the extended BIC.
 
     This is the method of the R package IsingFit, and ``model_.to_binary()`` gives its weights and
@@ -35,6 +36,8 @@ class NodewiseLasso(NodewiseEstimator):
     ----------
     edges_, graph_, model_
         As in `IsingEstimator`.
+    covariate_effects_, covariate_standard_errors_ : ndarray of shape (n_variables, n_coded)
+        The slopes of the fields on ``covariate_names_``, if `fit` had covariates.
 
     References
     ----------
@@ -63,4 +66,6 @@ class NodewiseLasso(NodewiseEstimator):
             # A row with gaps may have reached the sum in them.
             if is_short.any() and np.ptp(samples._column_counts()[1]) == 0:
                 raise ValueError(f"min_sum is {least}, but row {is_short.argmax()} has fewer +1")
-        self._set_regressions(_core.nodewise_lasso(runner, samples, gamma, both_ends, least))
+        found = _core.nodewise_lasso(runner, samples, gamma, both_ends, least)
+        self._set_regressions(found)
+        self._set_adjustment(found["adjustment"], samples)

@@ -10,12 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 from isingrs import _core
 from isingrs._utils.arguments import check_ridge
 from isingrs.data.samples import PackedSamples
-from isingrs.estimators.base import IsingEstimator
+from isingrs.estimators.adjusted import TOO_DENSE, AdjustedEstimator
 from isingrs.model.resolve import read_edges
 
 
 @dataclass(eq=False, repr=False)
-class PseudoLikelihood(IsingEstimator):
+class PseudoLikelihood(AdjustedEstimator):
     """Fit J and h so that each variable is predicted best from its neighbours.
 
     Minimises ``-Σ log p(x_i | rest) + l2 Σ J²``, summed over all rows and variables.
@@ -35,6 +35,8 @@ class PseudoLikelihood(IsingEstimator):
     ----------
     edges_, graph_, model_
         As in `IsingEstimator`.
+    covariate_effects_, covariate_standard_errors_ : ndarray of shape (n_variables, n_coded)
+        The slopes of the fields on ``covariate_names_``, if `fit` had covariates.
     l2_ : float
         The ridge that was used.
     standard_errors_ : ndarray of shape (k,)
@@ -70,6 +72,7 @@ class PseudoLikelihood(IsingEstimator):
         edges = None if self.graph is None else read_edges(self.graph, samples._variables)
         found = _core.pseudo_likelihood(runner, samples, edges, ridge)
         self._set_fit(found["fit"], "pseudo_likelihood")
+        self._set_adjustment(found["fit"]["adjustment"], samples)
         self.l2_, self.n_iter_, self._errors = (
             found["fit"]["ridge"],
             found["steps"],
@@ -97,8 +100,5 @@ class PseudoLikelihood(IsingEstimator):
     def _computed_errors(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         check_is_fitted(self, "edges_")
         if self._errors is None:
-            raise AttributeError(
-                "standard errors are not computed for a graph this dense; the limit is the "
-                "complete graph on 400 variables"
-            )
+            raise AttributeError(TOO_DENSE)
         return self._errors

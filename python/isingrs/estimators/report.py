@@ -35,6 +35,7 @@ class FitReport:
 
     The four figures on means are None if no parameters were fitted. They come from
     `IsingModel.infer` at a tolerance of 0.005, or from belief propagation past 5,000 variables.
+    With covariates or factors they are counted in draws at the data's covariates.
 
     Attributes
     ----------

@@ -1,19 +1,23 @@
 """The graph with the fewest wrong edges."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import Tags, TransformerTags
 
 from isingrs import _core
+from isingrs._utils.arguments import check_choice, check_integer
 from isingrs.data.samples import PackedSamples
-from isingrs.estimators.base import IsingEstimator
+from isingrs.estimators.adjusted import AdjustedEstimator, only_if
 from isingrs.model.resolve import read_edges
+
+_with_factors = only_if(lambda self: self.n_factors != 0)
 
 
 @dataclass(eq=False, repr=False)
-class SparseIsing(IsingEstimator):
+class SparseIsing(AdjustedEstimator):
     """Learn a graph and its parameters, with nothing to tune.
 
     Each pair is tested given the rest of the graph, and is an edge if that is likelier than not.
@@ -25,6 +29,9 @@ class SparseIsing(IsingEstimator):
     ----------
     required, forbidden : networkx graph, fitted estimator, IsingModel or sequence of pairs
         Edges that the graph must have, and must not.
+    n_factors : int or "auto"
+        The hidden causes to allow for, at most a quarter of the variables and 32. "auto" takes as
+        many as shorten the description of the table, which is none for a graph without any.
     levels, missing_values, binarize, row_dependence, n_jobs, progress
         As in `IsingEstimator`.
 
@@ -32,6 +39,12 @@ class SparseIsing(IsingEstimator):
     ----------
     edges_, graph_, model_
         As in `IsingEstimator`.
+    covariate_effects_, covariate_standard_errors_ : ndarray of shape (n_variables, n_coded)
+        The slopes of the fields on ``covariate_names_``, if `fit` had covariates.
+    n_factors_ : int
+    loadings_ : ndarray of shape (n_variables, n_factors_)
+        The slopes of the fields on standard normal factors, the best measured first. ``model_`` has
+        the factors at zero.
     edge_probabilities_ : ndarray of shape (k,)
         For each of ``edges_``, the probability that it is real, given the rest of the graph.
         One minus these adds up to the expected number of false edges.
@@ -55,6 +68,8 @@ class SparseIsing(IsingEstimator):
 
     required: Any = None
     forbidden: Any = None
+    _: KW_ONLY
+    n_factors: int | Literal["auto"] = 0
 
     def _fit(self, samples: PackedSamples, runner: _core.Runner) -> None:
         required, forbidden = (
@@ -64,12 +79,54 @@ class SparseIsing(IsingEstimator):
         if both := set(map(tuple, required.tolist())) & set(map(tuple, forbidden.tolist())):
             ends = samples._variables.describe(np.array(min(both)))
             raise ValueError(f"edge ({ends}) is both required and forbidden")
-        found = _core.sparse_ising(runner, samples, required, forbidden, not self._is_resample)
+        factors = None
+        if isinstance(self.n_factors, str):
+            check_choice("n_factors, unless a number,", self.n_factors, ("auto",))
+        else:
+            most = _core.most_factors(samples.shape[1])
+            factors = check_integer(
+                f"n_factors, for {samples.shape[1]:,} variables,", self.n_factors, 0, most
+            )
+        found = _core.sparse_ising(
+            runner, samples, required, forbidden, factors, not self._is_resample
+        )
         self.candidates_, self.probabilities_ = found["candidates"], found["probabilities"]
         self.edge_probabilities_ = self.probabilities_[self.probabilities_ > 0.5]
         self.mean_couplings_ = found["mean_couplings"]
-        self._set_fit(found["fit"])
+        fit = found["fit"]
+        self._set_fit(fit, "pseudo_likelihood" if self._is_adjusted(fit) else "closed_form")
+        self._set_adjustment(fit["adjustment"], samples)
         self._require(found["converged"], "a regression behind the tests of edges did not converge")
+
+    @property
+    def loadings_(self) -> NDArray[np.float64]:
+        return self._given_causes().loadings
+
+    @property
+    def n_factors_(self) -> int:
+        return self.loadings_.shape[1]
+
+    @_with_factors
+    def transform(self, X: Any, *, covariates: Any = None) -> NDArray[np.float64]:
+        """Each row's likeliest hidden factors, of shape (n_samples, ``n_factors_``).
+
+        It needs ``n_factors`` other than 0. ``covariates`` are as in `predict_proba`.
+        """
+        return self._given_causes().posterior(self._read_as_fitted(X, covariates=covariates))[0]
+
+    @_with_factors
+    def fit_transform(self, X: Any, y: None = None, **described: Any) -> NDArray[np.float64]:
+        """`fit`, with the same keywords, and then `transform`."""
+        samples = self._pack(X, **described)
+        return self.fit(samples).transform(samples)
+
+    def _has_causes(self) -> bool:
+        return self.n_factors != 0 or super()._has_causes()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags() if self.n_factors != 0 else None
+        return tags
 
     def _edge_columns(self, scale: float) -> dict[str, NDArray[np.float64]]:
         return {"probability": self.edge_probabilities_}

@@ -10,8 +10,9 @@ from uuid import UUID
 
 import numpy as np
 
-from isingrs._utils.arguments import check_integer, check_number
+from isingrs._utils.arguments import check_flag, check_integer, check_number
 from isingrs.variables import Variables
+from isingrs.variables.covariates import CovariateCoding
 
 _LEVEL_TYPES = {bool, int, float, str, type(None)}
 
@@ -83,6 +84,14 @@ def read_variables(header: dict[str, Any], count: int, version: int) -> Variable
     guessed = header["guessed"] if version > 1 else ()
     guessed = tuple(check_integer("a guessed variable", k, 0, count - 1) for k in guessed)
     return Variables(count, named.names, levels, binarize, codes, guessed)
+
+
+def read_coding(header: dict[str, Any]) -> CovariateCoding:
+    categories = tuples(header["categories"])
+    names = tuple(Variables.named(len(categories), tuples(header["names"])).labels)
+    if not categories or not all(own is None or (own and _are_levels(own)) for own in categories):
+        raise ValueError("the categories of its covariates are not lists of values")
+    return CovariateCoding(names, categories, check_flag("is_named", header["is_named"]))
 
 
 def _threshold(value: Any) -> float | None:

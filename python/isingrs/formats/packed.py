@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from isingrs import _core
 from isingrs._tuning import BYTES_AT_ONCE
 from isingrs._utils.arguments import check_flag, check_integer
 from isingrs.formats.files import DAMAGE, PathLike, reading, replacing, too_new
-from isingrs.formats.names import from_json, least_version, read_variables, to_json
+from isingrs.formats.names import from_json, least_version, read_coding, read_variables, to_json
 from isingrs.variables import Variables
+from isingrs.variables.covariates import CovariateTable
 
 VERSION = 2
 
@@ -34,17 +36,23 @@ _ARRAYS = (
 _Arrays = Mapping[str, NDArray[Any]]
 
 
-def write(path: PathLike, samples: _core.Samples, variables: Variables, arrays: _Arrays) -> None:
+def write(
+    path: PathLike,
+    samples: _core.Samples,
+    variables: Variables,
+    arrays: _Arrays,
+    covariates: CovariateTable | None,
+) -> None:
     checksum = 0
     with replacing(path) as file:
-        for piece in _pieces(samples, variables, arrays):
+        for piece in _pieces(samples, variables, arrays, covariates):
             file.write(piece)
             checksum = zlib.crc32(piece, checksum)
         file.write(_CHECKSUM.pack(checksum))
 
 
 def _pieces(
-    samples: _core.Samples, variables: Variables, arrays: _Arrays
+    samples: _core.Samples, variables: Variables, arrays: _Arrays, covariates: CovariateTable | None
 ) -> Iterator[bytes | memoryview]:
     rows, columns = samples.shape
     stored = {
@@ -52,9 +60,13 @@ def _pieces(
         for flag, keyword, dtype in _ARRAYS
         if keyword in arrays and (arrays[keyword].dtype.kind == "f") == ("f" in dtype)
     }
-    version = VERSION if stored.keys() - {"weights"} else least_version(variables)
+    version = VERSION if stored.keys() - {"weights"} or covariates else least_version(variables)
     flags = {"mask": samples.has_missing} | {flag: flag in stored for flag, *_ in _known(version)}
-    header = to_json({"rows": rows, "columns": columns, **flags}, variables, version)
+    facts: dict[str, Any] = {"rows": rows, "columns": columns, **flags}
+    if covariates:
+        facts["covariates"] = asdict(covariates.coding)
+        stored |= {str(k): own.astype("<f8") for k, own in enumerate(covariates.cells.T)}
+    header = to_json(facts, variables, version)
     header += " " * (-(_START.size + len(header)) % _BLOCK_BYTES)
     size = _offsets(len(header), rows, columns, flags["mask"], len(stored))[-1] + _CHECKSUM.size
     yield _START.pack(_MAGIC, version, len(header), size) + header.encode()
@@ -80,7 +92,9 @@ def read(
             rows, columns = (check_integer(key, header[key], 1) for key in ("rows", "columns"))
             has_mask = check_flag("mask", header["mask"])
             stored = [own for flag, *own in _known(version) if check_flag(flag, header[flag])]
-            values, mask, first, end = _offsets(len(text), rows, columns, has_mask, len(stored))
+            coding = read_coding(header["covariates"]) if "covariates" in header else None
+            count = len(stored) + len(coding.names if coding else ())
+            values, mask, first, end = _offsets(len(text), rows, columns, has_mask, count)
             if end + _CHECKSUM.size != size:
                 raise ValueError("its shape does not match its length")
             variables = read_variables(header, columns, version)
@@ -88,10 +102,15 @@ def read(
             raise ValueError(f"its header is corrupt ({error})") from error
         seen = mask if has_mask else None
         samples = _core.Samples.open(runner, source, rows, columns, values, seen, mmap)
-        arrays = {
+        arrays: dict[str, Any] = {
             keyword: np.fromfile(source, dtype, rows, offset=first + 8 * rows * k)
             for k, (keyword, dtype) in enumerate(stored)
         }
+        if coding:
+            cells = np.fromfile(
+                source, "<f8", rows * len(coding.names), offset=end - 8 * rows * len(coding.names)
+            )
+            arrays["covariates"] = CovariateTable.checked(coding, cells.reshape(-1, rows).T)
         return samples, variables, arrays
 
 

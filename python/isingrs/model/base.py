@@ -57,6 +57,9 @@ class ModelBase:
         native = _core.Model(*parameters[:3])
         return cls._wrap(native, variables, check_number("the offset", parameters.offset))
 
+    def _with_fields(self, fields: NDArray[np.float64]) -> Self:
+        return self._assemble(Parameters(self.edges, self.couplings, fields), self._variables)
+
     @classmethod
     def random(
         cls,

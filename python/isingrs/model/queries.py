@@ -71,21 +71,21 @@ class Queries(ModelBase):
         >>> model.infer({"wet": True})
         <Inference: exact, log Z = 0.737488; marginals [0.646 1.   ]>
         """
-        settings = _settings(method, tolerance, effort, seed, damping, max_iterations)
+        settings = query_options(method, tolerance, effort, seed, damping, max_iterations)
         spins = self._variables.evidence(evidence)
         with running(n_jobs, progress) as runner:
             fields = _core.infer(runner, self, spins, settings)
         fields["log_partition"] += self.offset
         result = Inference(**fields)
         if not result.converged:
-            _warn(settings, repr(result))
+            warn_unconverged(settings, repr(result))
         return result
 
     def _infer_quietly(
         self, method: str, tolerance: float, runner: _core.Runner, effort: float = 1.0
     ) -> Inference:
         """`infer` for callers that handle a failure to converge themselves."""
-        settings, free = _settings(method, tolerance, effort, 0), self._variables.evidence(None)
+        settings, free = query_options(method, tolerance, effort, 0), self._variables.evidence(None)
         return Inference(**_core.infer(runner, self, free, settings))
 
     def entropy(self, evidence: Evidence = None, **options: Any) -> float:
@@ -123,7 +123,7 @@ class Queries(ModelBase):
         >>> np.exp(model.log_likelihood([[1, 1], [1, -1], [1, None]])).round(3)
         array([0.416, 0.084, 0.5  ])
         """
-        settings = _settings(method, tolerance, effort, seed)
+        settings = query_options(method, tolerance, effort, seed)
         rows = read_as_fitted(X, self._variables, n_jobs=n_jobs)
         with running(n_jobs, progress) as runner:
             if settings not in self._partitions:
@@ -133,9 +133,9 @@ class Queries(ModelBase):
         if not log_z["converged"]:
             error = log_z["log_partition_error"]
             detail = "" if error is None else f", at a standard error of {error:.2g}"
-            _warn(settings, f"log Z{detail}")
+            warn_unconverged(settings, f"log Z{detail}")
         if failed := found["n_unconverged"]:
-            _warn(settings, f"the missing cells of {failed:,} rows")
+            warn_unconverged(settings, f"the missing cells of {failed:,} rows")
         return found["values"]
 
     @cached_property
@@ -169,13 +169,13 @@ class Queries(ModelBase):
         """
         if tolerance is None and method != "bp":
             tolerance = CELL_TOLERANCE
-        settings = _settings(method, tolerance, effort, seed, damping, max_iterations)
+        settings = query_options(method, tolerance, effort, seed, damping, max_iterations)
         rows = read_as_fitted(X, self._variables, n_jobs=n_jobs)
         table = np.empty(rows.shape)
         with running(n_jobs, progress) as runner:
             failed = _core.fill_probabilities(runner, self, rows, table, settings)
         if failed:
-            _warn(settings, f"up to {failed:,} rows")
+            warn_unconverged(settings, f"up to {failed:,} rows")
         return table
 
     def most_probable(
@@ -200,7 +200,7 @@ class Queries(ModelBase):
         <MostProbable: [ 1  1 -1], log weight 2, proved optimal>
         """
         check_choice("method", method, ("auto", "exact", "annealing"))
-        settings = _settings(method.replace("annealing", "monte_carlo"), None, effort, seed)
+        settings = query_options(method.replace("annealing", "monte_carlo"), None, effort, seed)
         spins = self._variables.evidence(evidence)
         with running(n_jobs, progress) as runner:
             fields = _core.most_probable(runner, self, spins, settings)
@@ -265,11 +265,11 @@ class QueryOptions(NamedTuple):
     residual: float
 
 
-def _settings(
+def query_options(
     method: str,
     tolerance: float | None,
-    effort: float,
-    seed: Seed,
+    effort: float = 1.0,
+    seed: Seed = 0,
     damping: float | None = None,
     max_iterations: int = BP_ITERATIONS,
 ) -> QueryOptions:
@@ -285,7 +285,7 @@ def _settings(
     return QueryOptions(method, tolerance, effort, native_seed(seed), damping, iterations, residual)
 
 
-def _warn(settings: QueryOptions, subject: str) -> None:
+def warn_unconverged(settings: QueryOptions, subject: str) -> None:
     if settings.method == "bp":
         text = f"belief propagation did not converge for {subject}; use method='auto'"
     else:

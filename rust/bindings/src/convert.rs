@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use isingrs_core::graph::Edge;
 use isingrs_core::{Error, memory};
 use ndarray::{Dimension, Ix1, Ix2};
-use numpy::{Element, IntoPyArray, PyArray, PyReadonlyArray2};
+use numpy::{Element, IntoPyArray, PyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -91,5 +91,35 @@ impl FromPyObject<'_, '_> for Edges {
         };
         let edges = array.rows().into_iter().map(|row| Ok([index(row[0])?, index(row[1])?]));
         edges.collect::<PyResult<_>>().map(Self)
+    }
+}
+
+/// Real columns, each row's level, and the number of levels, as an argument.
+pub struct Covariates(pub isingrs_core::data::Covariates);
+
+impl FromPyObject<'_, '_> for Covariates {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        let (values, levels, count): (PyReadonlyArray2<f64>, PyReadonlyArray1<u32>, usize) =
+            object.extract()?;
+        let (values, levels) = (values.as_array(), levels.as_array());
+        reserve(0, values.len() + levels.len())?;
+        isingrs_core::data::Covariates::new(values.to_owned(), levels.to_vec(), count)
+            .map(Self)
+            .map_err(to_exception)
+    }
+}
+
+/// Each variable's slopes on the real covariates, and the effects of the levels, as an argument.
+pub struct Effects(pub isingrs_core::model::Effects);
+
+impl FromPyObject<'_, '_> for Effects {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        let (slopes, levels): (PyReadonlyArray2<f64>, PyReadonlyArray2<f64>) = object.extract()?;
+        let [slopes, levels] = [slopes, levels].map(|own| own.as_array().to_owned());
+        Ok(Self(isingrs_core::model::Effects { slopes, levels }))
     }
 }

@@ -1,9 +1,21 @@
 //! Parameters on a given graph, and how well they predict.
 
 use isingrs_core::fit::likelihood::Method;
-use isingrs_core::fit::{self, Fit, Options, predictions};
+use isingrs_core::fit::{self, Adjustment, Fit, Options, Start, predictions};
 
 use crate::prelude::*;
+
+pub fn describe_adjustment(found: Adjustment) -> PyResult<Record> {
+    let arrays = |own: isingrs_core::model::Effects| (Array(own.slopes), Array(own.levels));
+    record! {
+        means: vector(found.means),
+        shares: vector(found.shares),
+        effects: arrays(found.effects),
+        errors: found.errors.map(arrays),
+        loadings: Array(found.loadings),
+        variances: vector(found.variances),
+    }
+}
 
 /// The entries of `isingrs._core.Fit`.
 pub fn describe(fit: Fit) -> PyResult<Record> {
@@ -20,6 +32,7 @@ pub fn describe(fit: Fit) -> PyResult<Record> {
         rows: fit.rows,
         ridge: fit.ridge,
         is_settled: fit.is_settled,
+        adjustment: fit.adjustment.map(describe_adjustment).transpose()?,
         method: found.map(|found| name(found.method)),
         converged: found.is_none_or(|found| found.converged),
         steps: found.map_or(0, |found| found.steps),
@@ -44,7 +57,7 @@ pub fn canonical_fit(
 #[pyfunction]
 pub fn fit_on_graph(runner: &Runner, samples: PackedSamples, edges: Edges) -> PyResult<Record> {
     describe(runner.run(cost::UNBOUNDED, |control| {
-        fit::fit_on_graph(&samples, (&edges.0, &[]), None, control)
+        fit::fit_on_graph(&samples, (&edges.0, &[]), Start::default(), control)
     })?)
 }
 

@@ -1,5 +1,6 @@
 //! Questions that a model answers.
 
+use isingrs_core::model::ShiftedModel;
 use isingrs_core::model::infer::{self, Accuracy, Method, Schedule, Settings, Truncation};
 use numpy::{IntoPyArray, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
@@ -123,6 +124,37 @@ pub fn fill_probabilities(
     let (table, settings) = (table.as_array_mut(), options.settings()?);
     runner.run(cost::query(&model, &settings) * rows.rows() as f64, |control| {
         infer::fill_probabilities(&model, &rows, table, &settings, control)
+    })
+}
+
+#[pyfunction]
+pub fn shifted_log_likelihoods(
+    runner: &Runner,
+    shifted: (IsingModel, Effects, Covariates),
+    rows: PackedSamples,
+    options: QueryOptions,
+) -> PyResult<Record> {
+    let (settings, (model, effects, covariates)) = (options.settings()?, shifted);
+    let (values, n_unconverged) = runner.run(cost::UNBOUNDED, |control| {
+        let shifted = ShiftedModel::new(&model, &effects.0, &covariates.0)?;
+        infer::shifted_log_likelihoods(shifted, &rows, &settings, control)
+    })?;
+    record! { values: vector(values), n_unconverged }
+}
+
+#[pyfunction]
+pub fn fill_shifted_probabilities(
+    runner: &Runner,
+    shifted: (IsingModel, Effects, Covariates),
+    rows: PackedSamples,
+    mut table: PyReadwriteArray2<f64>,
+    options: QueryOptions,
+) -> PyResult<usize> {
+    let (table, settings, (model, effects, covariates)) =
+        (table.as_array_mut(), options.settings()?, shifted);
+    runner.run(cost::UNBOUNDED, |control| {
+        let shifted = ShiftedModel::new(&model, &effects.0, &covariates.0)?;
+        infer::fill_shifted_probabilities(shifted, &rows, table, &settings, control)
     })
 }
 

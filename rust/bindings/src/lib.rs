@@ -40,15 +40,15 @@ mod _core {
         },
         graph::{edge_differences, peel_leaves, random_high_girth, sorted_edges},
         inference::{
-            fill_probabilities, infer_all, log_likelihoods, log_partition, marginal_bounds,
-            most_probable,
+            fill_probabilities, fill_shifted_probabilities, infer_all, log_likelihoods,
+            log_partition, marginal_bounds, most_probable, shifted_log_likelihoods,
         },
         packer::Packer,
         runner::{Runner, activate_backend, active_backend, available_backends, available_cores},
-        sampling::{draw_counts, draw_samples},
+        sampling::{draw_counts, draw_samples, draw_shifted},
         structure::{
             cmit, correlated_forest, dependent_pairs, greedy_edges, interaction_screening,
-            nodewise_lasso, sparse_ising,
+            most_factors, nodewise_lasso, sparse_ising,
         },
     };
 

@@ -146,6 +146,20 @@ impl Samples {
         self.0.clone().with_effect(effect).map(Self).map_err(to_exception)
     }
 
+    fn covariates(&self) -> Option<(Array<f64, Ix2>, Array<u32>, usize)> {
+        let own = self.0.covariates()?;
+        Some((Array(own.values().clone()), vector(own.levels().to_vec()), own.level_count()))
+    }
+
+    fn with_covariates(&self, covariates: Option<Covariates>) -> PyResult<Self> {
+        self.0.clone().with_covariates(covariates.map(|own| own.0)).map(Self).map_err(to_exception)
+    }
+
+    #[getter]
+    fn has_covariates(&self) -> bool {
+        self.0.covariates().is_some()
+    }
+
     /// The design effect of each row of variables.
     fn effects_on(&self, tuples: PyReadonlyArray2<u32>) -> PyResult<Array<f64>> {
         let effect = |own: Vec<u32>| self.0.check_variables(&own).map(|()| self.0.effect_on(&own));
@@ -155,8 +169,7 @@ impl Samples {
 
     /// The mean design effect of the pairs that vary.
     fn typical_effect(&self) -> f64 {
-        let varying = (0..self.0.variables() as u32).filter(|&v| !self.0.is_constant(v as usize));
-        self.0.effect().map_or(1.0, |effect| effect.of_typical_pair(&Vec::from_iter(varying)))
+        self.0.typical_effect()
     }
 
     /// The table with its design effect, and the length of a block if it is in time order.

@@ -1,5 +1,6 @@
 //! Drawing rows: from a model, and from a table.
 
+use isingrs_core::model::ShiftedModel;
 use isingrs_core::model::sample::{self, Request, SamplerRun};
 use isingrs_core::{data, rng};
 
@@ -36,6 +37,21 @@ pub fn draw_samples(
     })?;
     reserve(0, rows)?;
     Ok((samples, runs.into_iter().map(describe).collect::<PyResult<_>>()?))
+}
+
+#[pyfunction]
+pub fn draw_shifted(
+    runner: &Runner,
+    shifted: (IsingModel, Effects, Covariates),
+    starts: PackedSamples,
+    seed: u64,
+) -> PyResult<Samples> {
+    let (model, effects, covariates) = shifted;
+    runner.run(cost::UNBOUNDED, |control| {
+        let shifted = ShiftedModel::new(&model, &effects.0, &covariates.0)?;
+        data::Samples::new(sample::draw_shifted(shifted, starts.values(), seed, control)?, None)
+            .map(Samples)
+    })
 }
 
 #[pyfunction]

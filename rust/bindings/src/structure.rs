@@ -7,7 +7,7 @@ use isingrs_core::structure::sparse;
 use isingrs_core::{count, fit};
 use ndarray::Array2;
 
-use crate::fit::describe;
+use crate::fit::{describe, describe_adjustment};
 use crate::prelude::*;
 
 /// Reads the attributes of a Python `Cut`.
@@ -94,7 +94,14 @@ pub fn cmit(
             independence::try_neighbourhoods((&samples, &mut em), &mut tests, level, control)?;
         }
         let edges = Vec::from_iter(tests.iter().filter(|t| t.is_edge()).map(|t| t.pair.edge));
-        let fit = fit_parameters.then(|| fit::fit_on_graph(&samples, (&edges, &[]), em, control));
+        let fit = fit_parameters.then(|| {
+            fit::fit_on_graph(
+                &samples,
+                (&edges, &[]),
+                fit::Start { em, ..fit::Start::default() },
+                control,
+            )
+        });
         Ok((tests, fit.transpose()?))
     })?;
     let width = tests.iter().map(|test| test.separator.len()).fold(1, usize::max);
@@ -108,7 +115,7 @@ pub fn cmit(
 }
 
 fn describe_nodewise(fit: NodewiseFit) -> PyResult<Record> {
-    record! { model: Model(fit.model), means: vector(fit.means), converged: fit.converged }
+    record! { model: Model(fit.model), means: vector(fit.means), converged: fit.converged, adjustment: fit.adjustment.map(describe_adjustment).transpose()? }
 }
 
 #[pyfunction]
@@ -143,18 +150,28 @@ pub fn interaction_screening(
 }
 
 #[pyfunction]
+pub fn most_factors(variables: usize) -> usize {
+    isingrs_core::tuning::structure::factors::most_factors(variables)
+}
+
+#[pyfunction]
 pub fn sparse_ising(
     runner: &Runner,
     samples: PackedSamples,
     required: Edges,
     forbidden: Edges,
+    factors: Option<usize>,
     lists_all: bool,
 ) -> PyResult<Record> {
     let (graph, fit) = runner.run(cost::UNBOUNDED, |control| {
-        let mut graph =
-            sparse::sparse_ising(&samples, &required.0, &forbidden.0, lists_all, control)?;
-        let (edges, shrinkage) = (graph.edges(), graph.shrinkage());
-        let fit = fit::fit_on_graph(&samples, (&edges, &shrinkage), graph.em.take(), control)?;
+        let mut graph = sparse::sparse_ising(
+            &samples,
+            [&required.0, &forbidden.0],
+            factors,
+            lists_all,
+            control,
+        )?;
+        let fit = graph.fit(&samples, control)?;
         Ok((graph, fit))
     })?;
     record! {

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from isingrs.data.reading.covariates import Heading, read_covariates
 from isingrs.data.reading.sources import is_a, label_column
+from isingrs.variables.covariates import CovariateTable
 from isingrs.variables.levels import read_level
 
 #: For each keyword that was given, its columns.
@@ -18,7 +20,13 @@ class DescribedTable:
     """A table less the columns that describe its rows, which are known once it has been read."""
 
     def __init__(self, X: Any, given: Mapping[str, Any]) -> None:
-        self._given = {keyword: own for keyword, own in given.items() if own is not None}
+        self._given = {
+            keyword: own.tolist() if is_a(own, "pandas", "Index") else own
+            for keyword, own in given.items()
+            if own is not None and not (keyword == "covariates" and _has_no_columns(own))
+        }
+        #: Those of the covariates.
+        self._headings: list[Heading] = []
         #: The names of the columns that each keyword took.
         self.names: dict[str, list[Hashable]] = {}
         self._parts: dict[str, list[list[NDArray[Any]]]] = {}
@@ -29,15 +37,30 @@ class DescribedTable:
         self._index = X.index if is_a(X, "pandas", "DataFrame") else None
 
     def descriptors(self, rows: int) -> Descriptors:
-        found = {}
-        for keyword, own in self._given.items():
-            if keyword in self.names:
-                found[keyword] = [
-                    np.concatenate(c) for c in zip(*self._parts[keyword], strict=True)
-                ]
-            else:
-                found[keyword] = self._columns(keyword, own, rows)
-        return found
+        """All but the covariates."""
+        return {key: self._columns(key, rows) for key in self._given if key != "covariates"}
+
+    def covariates(self, rows: int) -> CovariateTable | None:
+        given = self._given.get("covariates")
+        if given is None or isinstance(given, CovariateTable):
+            return given
+        if "covariates" in self.names:
+            return read_covariates(self._columns("covariates", rows), self._headings)
+        if isinstance(given, Mapping):
+            parts = [self._arrays(f"covariate {key!r}", own, rows) for key, own in given.items()]
+            if any(len(own) > 1 for own in parts):
+                raise ValueError("a mapping of covariates must have one column for each name")
+            return read_covariates(
+                [own[0] for own in parts], [*map(_heading, *zip(*given.items(), strict=True))]
+            )
+        columns, (frame, names) = self._columns("covariates", rows), with_column_names(given)
+        bare = [_heading(getattr(given, "name", None) or None, given)] * len(columns)
+        return read_covariates(columns, [_heading(name, frame[name]) for name in names] or bare)
+
+    def _columns(self, keyword: str, rows: int) -> list[NDArray[Any]]:
+        if keyword in self.names:
+            return [np.concatenate(own) for own in zip(*self._parts[keyword], strict=True)]
+        return self._arrays(keyword, self._given[keyword], rows)
 
     def _split(self, chunk: Any) -> Any:
         chunk, columns = with_column_names(chunk)
@@ -49,6 +72,8 @@ class DescribedTable:
             is_per_row = isinstance(own, list) and len(own) == len(chunk)
             if are_columns and (not is_per_row or isinstance(names[0], str)):
                 self.names[keyword] = names
+                if keyword == "covariates":
+                    self._headings = [_heading(name, chunk[name]) for name in names]
                 self._parts.setdefault(keyword, []).append([_cells(chunk, name) for name in names])
             elif isinstance(own, str | int) or (
                 is_listed and not is_per_row and isinstance(names[0], str)
@@ -58,7 +83,7 @@ class DescribedTable:
                 raise ValueError(f"{keyword}={absent!r} {cause}; pass a name or one value per row")
         return without_columns(chunk, [name for names in self.names.values() for name in names])
 
-    def _columns(self, keyword: str, values: Any, rows: int) -> list[NDArray[Any]]:
+    def _arrays(self, keyword: str, values: Any, rows: int) -> list[NDArray[Any]]:
         is_indexed = is_a(values, "pandas", "Series") or is_a(values, "pandas", "DataFrame")
         frame, names = with_column_names(values)
         if names:
@@ -104,6 +129,18 @@ def without_columns(frame: Any, names: list[Any]) -> Any:
     import narwhals.stable.v2 as nw
 
     return nw.from_native(frame).drop(list(dict.fromkeys(names))).to_native()
+
+
+def _has_no_columns(values: Any) -> bool:
+    if isinstance(values, list | tuple | Mapping):
+        return not values
+    return getattr(values, "shape", ())[-1:] == (0,)
+
+
+def _heading(name: Hashable, column: Any) -> Heading:
+    """Only the type tells that integers are categories."""
+    declared = getattr(getattr(column, "dtype", None), "categories", None)
+    return Heading(name, list(declared) if np.iterable(declared) else None)
 
 
 def _cells(frame: Any, name: Any) -> NDArray[Any]:

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::Samples;
 use crate::prelude::*;
 
-/// The rows of a table, grouped by their cells, gaps included. Weights play no part.
+/// The rows of a table, grouped by their cells, gaps and covariates. Weights play no part.
 ///
 /// Patterns are numbered in dictionary order of their values and then of their gaps, so the
 /// numbers do not depend on the order of the rows.
@@ -28,12 +28,14 @@ impl DistinctRows {
         let words = samples.variables().div_ceil(64);
         let key = |row: usize| {
             let span = row * words..(row + 1) * words;
-            (&values[span.clone()], seen.as_ref().map_or(&[][..], |seen| &seen[span]))
+            let seen = seen.as_ref().map_or(&[][..], |seen| &seen[span.clone()]);
+            (&values[span], seen, samples.covariates().map(|own| own.key(row)))
         };
         let hash = |row: usize| FxBuildHasher.hash_one(key(row));
 
         let (rows, values_per_cell) = (samples.rows() as f64, 2.0 + f64::from(seen.is_some()));
         let most = rows.min(values_per_cell.powf(samples.variables() as f64));
+        let most = if samples.covariates().is_some() { rows } else { most };
         memory::ensure_fits(4.0 * rows + 44.0 * most, "finding the distinct rows")?;
         let mut table: HashTable<u32> = HashTable::with_capacity(samples.rows().min(1 << 20));
         let (mut first_rows, mut patterns) = (Vec::new(), Vec::with_capacity(samples.rows()));
@@ -50,12 +52,13 @@ impl DistinctRows {
 
         // The lowest bit of a word is its first column.
         let spelling = |row: usize| {
-            let (values, seen) = key(row);
+            let (values, seen, _) = key(row);
             values.iter().copied().chain(seen.iter().map(|word| !word)).map(u64::reverse_bits)
         };
         let mut sorted = Vec::from_iter(first_rows.iter().map(|&row| (spelling(row).next(), row)));
         sorted.par_sort_unstable_by(|a, b| {
-            a.0.cmp(&b.0).then_with(|| spelling(a.1).cmp(spelling(b.1)))
+            let by_cells = a.0.cmp(&b.0).then_with(|| spelling(a.1).cmp(spelling(b.1)));
+            by_cells.then_with(|| key(a.1).2.cmp(&key(b.1).2))
         });
         let mut ranks = vec![0; sorted.len()];
         for (rank, (first, &(_, row))) in zip(0.., zip(&mut first_rows, &sorted)) {

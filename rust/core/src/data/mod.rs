@@ -1,8 +1,11 @@
 //! Binary tables stored as one run of bits per column.
 
+mod basis;
 mod copies;
+mod covariates;
 mod design_effect;
 mod distinct;
+mod factors;
 mod gather;
 mod matrix;
 mod pack;
@@ -14,9 +17,12 @@ mod storage;
 mod transpose;
 mod weights;
 
+pub use basis::Basis;
 pub use copies::originals;
+pub use covariates::{Covariates, centre};
 pub use design_effect::DesignEffect;
 pub use distinct::DistinctRows;
+pub use factors::{Curve, Factors};
 pub use matrix::{BitMatrix, count_ones, set_bits, set_rows};
 pub use pack::{Cell, Packer, Packing, gather_bits};
 pub use resample::draw_counts;

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayViewMut2, Axis};
 
-use super::{BitMatrix, Samples};
+use super::{BitMatrix, Covariates, Samples};
 use crate::prelude::*;
 use crate::simd::{Block, vectorized};
 
@@ -39,6 +39,9 @@ impl Samples {
         let mut values = BitMatrix::zeros(rows, n)?;
         let has_gaps = parts.iter().any(|part| part.seen().is_some());
         let mut seen = has_gaps.then(|| BitMatrix::zeros(rows, n)).transpose()?;
+        let covariates = Vec::from_iter(parts.iter().filter_map(Self::covariates));
+        let covariates =
+            (!covariates.is_empty()).then(|| Covariates::stack(&covariates)).transpose()?;
         let mut first = 0;
         for part in parts {
             control.check()?;
@@ -50,7 +53,7 @@ impl Samples {
             }
             first += part.rows();
         }
-        Self::new(values, seen)
+        Self::new(values, seen)?.with_covariates(covariates)
     }
 
     /// The columns of this table and then those of another with as many rows, without weights.
@@ -72,7 +75,8 @@ impl Samples {
         require!(rows.iter().all(|&row| row < self.rows()), "a row index is out of range");
         let seen = self.seen().map(|seen| seen.select_rows(rows, control)).transpose()?;
         let selected = Self::new(self.values().select_rows(rows, control)?, seen)?;
-        let mut selected = selected.with_effect_of(self);
+        let covariates = self.covariates().map(|own| own.select_rows(rows)).transpose()?;
+        let mut selected = selected.with_effect_of(self).with_covariates(covariates)?;
         if weighted && self.weights().is_some() {
             selected =
                 selected.with_weights(Some(rows.iter().map(|&r| self.weight(r)).collect()))?;

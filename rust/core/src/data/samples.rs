@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
+use super::basis::Basis;
+use super::covariates::Covariates;
 use super::design_effect::DesignEffect;
+use super::factors::Factors;
 use super::matrix::{BitMatrix, count_ones};
 use super::weights::Weights;
 use crate::prelude::*;
 
-/// A table of spins, with optional gaps and row weights. Clones share the bits.
+/// A table of spins, with optional gaps, row weights and covariates. Clones share the bits.
 ///
 /// Weights are whole counts of a [`unit`](Self::unit), which is one unless they are real numbers.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,6 +20,8 @@ pub struct Samples {
     given: Option<Arc<BitMatrix>>,
     unit: f64,
     effect: Option<Arc<DesignEffect>>,
+    covariates: Option<Arc<Covariates>>,
+    factors: Option<Arc<Factors>>,
     ones: Vec<u64>,
     observed: Vec<u64>,
 }
@@ -45,7 +50,7 @@ impl Samples {
         let counts = counts.filter(|counts| counts.iter().any(|&count| count != 1));
         let weights = counts.map(Weights::new).transpose()?.map(Arc::new);
         let weighted = Self::assemble(self.values.clone(), self.seen.clone(), weights);
-        Ok(Self { effect: self.effect.clone(), ..weighted })
+        Ok(Self { covariates: self.covariates.clone(), ..weighted }.with_effect_of(self))
     }
 
     /// With a count of one standing for so many rows.
@@ -62,6 +67,23 @@ impl Samples {
     /// With the design effect of another table of the same variables.
     pub fn with_effect_of(self, other: &Self) -> Self {
         Self { effect: other.effect.clone(), ..self }
+    }
+
+    /// With these causes of its rows, or none. Copies and selections keep them.
+    pub fn with_covariates(self, covariates: Option<Covariates>) -> Result<Self> {
+        let fits = covariates.as_ref().is_none_or(|own| own.rows() == self.rows());
+        require!(fits, "there must be covariates for each row");
+        Ok(Self { covariates: covariates.map(Arc::new), ..self })
+    }
+
+    /// With the covariates of another table of the same rows.
+    pub fn with_covariates_of(self, other: &Self) -> Self {
+        Self { covariates: other.covariates.clone(), ..self }
+    }
+
+    /// With the scores of these hidden factors. Copies and selections have none.
+    pub fn with_factors(self, factors: Option<&Factors>) -> Self {
+        Self { factors: factors.cloned().map(Arc::new), ..self }
     }
 
     /// With only the `given` cells of each variable as targets of its regression: in a completed
@@ -88,6 +110,7 @@ impl Samples {
         let seen = self.seen().map(|seen| seen.select_columns(variables)).transpose()?;
         let values = self.values.select_columns(variables)?;
         let selected = Self::assemble(Arc::new(values), seen.map(Arc::new), self.weights.clone());
+        let selected = selected.with_covariates_of(self);
         selected.with_unit(self.unit).with_effect(self.effect().map(|own| own.select(variables)))
     }
 
@@ -119,8 +142,19 @@ impl Samples {
         seen: Option<Arc<BitMatrix>>,
         weights: Option<Arc<Weights>>,
     ) -> Self {
-        let (given, effect, ones, observed) = Default::default();
-        let mut samples = Self { values, seen, weights, given, unit: 1.0, effect, ones, observed };
+        let (given, effect, covariates, factors, ones, observed) = Default::default();
+        let mut samples = Self {
+            values,
+            seen,
+            weights,
+            given,
+            unit: 1.0,
+            effect,
+            covariates,
+            factors,
+            ones,
+            observed,
+        };
         let column_sums = |bits: &BitMatrix| -> Vec<u64> {
             (0..bits.columns()).into_par_iter().map(|v| samples.weigh(bits.words(v))).collect()
         };
@@ -180,6 +214,51 @@ impl Samples {
     #[inline]
     pub fn effect_on(&self, variables: &[u32]) -> f64 {
         self.effect().map_or(1.0, |effect| effect.of(variables))
+    }
+
+    /// The mean design effect of the pairs that vary.
+    pub fn typical_effect(&self) -> f64 {
+        let varying = (0..self.variables() as u32).filter(|&v| !self.is_constant(v as usize));
+        self.effect().map_or(1.0, |effect| effect.of_typical_pair(&Vec::from_iter(varying)))
+    }
+
+    pub fn covariates(&self) -> Option<&Covariates> {
+        self.covariates.as_deref()
+    }
+
+    pub fn factors(&self) -> Option<&Factors> {
+        self.factors.as_deref()
+    }
+
+    /// Whether its fields differ from row to row.
+    pub fn is_adjusted(&self) -> bool {
+        self.covariates.is_some() || self.factors.is_some()
+    }
+
+    /// How many rows each row stands for; none if its bit in `among` is clear.
+    pub fn row_weights(&self, among: Option<&[u64]>) -> Vec<f64> {
+        let counts = |row: usize| among.map_or(1, |bits| bits[row / 64] >> (row % 64) & 1);
+        (0..self.rows()).map(|row| (counts(row) * self.weight(row)) as f64 * self.unit).collect()
+    }
+
+    /// What standardised covariates, if there are any, leave of a variable by least squares. It is
+    /// zero in the rows that do not count.
+    pub fn residuals(&self, variable: usize) -> Option<Vec<f64>> {
+        let covariates = self.covariates()?;
+        let weights = self.row_weights(self.seen().map(|seen| seen.words(variable)));
+        let mut values =
+            Vec::from_iter((0..self.rows()).map(|row| f64::from(self.values.get(row, variable))));
+        covariates.regress_out(&mut values, &weights);
+        zip(&mut values, weights).for_each(|(value, weight)| *value *= f64::from(weight > 0.0));
+        Some(values)
+    }
+
+    /// With its covariates in a [`Basis`] of the rows that have a cell.
+    pub fn standardised(self, control: &Control) -> Result<(Self, Option<Basis>)> {
+        let Some(covariates) = self.covariates() else { return Ok((self, None)) };
+        let weights = self.row_weights(self.seen().map(|_| self.occupied_rows()).as_deref());
+        let (basis, standard) = Basis::of(covariates, &weights, control)?;
+        Ok((self.with_covariates(standard)?, Some(basis)))
     }
 
     /// Set where a cell of a completed table was not drawn.

@@ -31,19 +31,20 @@ pub struct Dependence {
     pub block_length: Option<usize>,
 }
 
-/// `groups` numbers each row's group from zero.
+/// `groups` numbers each row's group from zero. What covariates explain is no dependence.
 pub fn assess(
     samples: &Samples,
     groups: Option<&[u32]>,
     search: Search,
     control: &Control,
 ) -> Result<Dependence> {
-    let groups = groups.map(|codes| Groups::new(samples, codes, control)).transpose()?;
+    let standard = &samples.clone().standardised(control)?.0;
+    let groups = groups.map(|codes| Groups::new(standard, codes, control)).transpose()?;
     // Counts say nothing of when their rows were seen.
     let has_counts = samples.weights().is_some() && samples.unit() == 1.0;
     let order = match search {
-        Search::Time => Autocorrelations::of_series(samples, groups.as_ref(), control)?,
-        Search::Auto if !has_counts => Autocorrelations::find(samples, groups.as_ref(), control)?,
+        Search::Time => Autocorrelations::of_series(standard, groups.as_ref(), control)?,
+        Search::Auto if !has_counts => Autocorrelations::find(standard, groups.as_ref(), control)?,
         _ => Autocorrelations::default(),
     };
     let terms =

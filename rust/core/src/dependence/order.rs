@@ -11,6 +11,7 @@ use super::groups::Groups;
 use crate::count::PairTable;
 use crate::data::{BitMatrix, DistinctRows, Samples, count_ones, set_rows};
 use crate::prelude::*;
+use crate::simd::dot;
 use crate::tuning::dependence::*;
 
 #[derive(Default)]
@@ -94,6 +95,15 @@ enum Memory {
     Whole,
 }
 
+#[derive(Clone, Copy)]
+struct Lag {
+    rows: usize,
+    /// The share of the pairs of rows so far apart that lie within a group.
+    within: f64,
+    /// How far taking off the means of levels lowers their correlation.
+    levelled: f64,
+}
+
 /// A table's stored rows in their order, whatever their weights.
 struct Series<'a> {
     samples: &'a Samples,
@@ -124,18 +134,24 @@ impl<'a> Series<'a> {
     fn memories(&self, control: &Control) -> Result<Vec<Memory>> {
         let (linked, root) = (self.linked(control)?, self.samples.rows().isqrt());
         let lags = [1, root, 2 * root].map(|lag| lag.min(self.samples.rows() - 1));
-        let within = lags.map(|lag| self.share_within(lag));
+        let described = lags.map(|lag| self.lag(lag));
+        let between = BETWEEN_LAGS.map(|share| self.lag((share * root as f64) as usize));
         let describe = |(v, &is_linked): (usize, &bool)| {
             if !is_linked {
                 return (Memory::None, false);
             }
-            let [next, near, far] = [0, 1, 2].map(|k| self.correlation(v, lags[k], within[k]));
+            let correlation = self.correlations(v);
+            let [next, near, far] = described.map(&correlation);
             // What decays over far more than √m rows looks like a trend too, but has no noise on top.
             if 1.0 - far > SMOOTH * (1.0 - next) {
                 return (Memory::Whole, true);
             }
             let noise = (self.table(v, 1).rows() as f64).sqrt().recip();
-            let has_trend = near + far > TREND * noise;
+            // A cycle whose length divides √m is as alike at both far lags as at the first.
+            let has_trend = near + far > TREND * noise
+                && between
+                    .iter()
+                    .all(|&lag| correlation(lag) > near.min(far) / 2.0 - EXCESS * noise);
             let line =
                 if has_trend { [2.0 * near - far, (far - near) / root as f64] } else { [0.0; 2] };
             (Memory::Above(line), (next - line[0]).abs() > EXCESS * noise)
@@ -153,7 +169,7 @@ impl<'a> Series<'a> {
         let rows = self.samples.rows();
         let lags = successors(Some(1), |&lag: &usize| Some(lag + 1 + lag / LAG_GROWTH));
         let lags = Vec::from_iter(lags.take_while(|&lag| lag <= rows / LONGEST_LAG));
-        let within = Vec::from_iter(lags.iter().map(|&lag| self.share_within(lag)));
+        let described = Vec::from_iter(lags.iter().map(|&lag| self.lag(lag)));
         let mut found = Autocorrelations { lags, variables: Vec::new() };
         let of_variable = |(v, &memory): (usize, &Memory)| {
             let ([height, slope], longest) = match memory {
@@ -161,11 +177,11 @@ impl<'a> Series<'a> {
                 Memory::Above(line) => (line, rows.isqrt()),
                 Memory::Whole => ([0.0; 2], rows),
             };
-            let (mut own, mut quiet) = (Vec::new(), 0);
-            for (&lag, &within) in zip(&found.lags, &within).take_while(|own| *own.0 <= longest) {
+            let (mut own, mut quiet, correlation) = (Vec::new(), 0, self.correlations(v));
+            for &lag in described.iter().take_while(|lag| lag.rows <= longest) {
                 control.check()?;
                 let noise = ((1.0 + found.sum(&own, |_, rho| rho * rho)) / rows as f64).sqrt();
-                let rho = self.correlation(v, lag, within) - (height + slope * lag as f64);
+                let rho = correlation(lag) - (height + slope * lag.rows as f64);
                 own.push(rho);
                 quiet =
                     if rho.abs() < (2.0 * noise).max(LEAST_CORRELATION) { quiet + 1 } else { 0 };
@@ -194,7 +210,7 @@ impl<'a> Series<'a> {
         );
         let end =
             if starts.len() > RUNS { starts.pop() } else { None }.unwrap_or(self.samples.rows());
-        let runs = self.samples.select_rows(&starts, false, control)?;
+        let runs = self.samples.select_rows(&starts, false, control)?.with_covariates(None)?;
         let distinct = DistinctRows::of(&runs, control)?;
         let lengths = zip(&starts, starts[1..].iter().chain([&end])).map(|(a, b)| (b - a) as u64);
         let (lengths, steps) = (Vec::from_iter(lengths), (runs.rows() - 1) as f64);
@@ -270,14 +286,33 @@ impl<'a> Series<'a> {
         })
     }
 
-    /// Less what groups explain, if this share of the pairs of rows lie `within` one.
-    fn correlation(&self, v: usize, lag: usize, within: f64) -> f64 {
-        self.table(v, lag).correlation()
-            - self.groups.map_or(0.0, |own| within * own.correlations[v])
+    /// A variable's autocorrelation at each lag, less what groups and covariates explain.
+    fn correlations(&self, v: usize) -> impl Fn(Lag) -> f64 {
+        let residuals = self.samples.residuals(v).map(|own| (dot(&own, &own) + 1e-9, own));
+        move |Lag { rows, within, levelled }| {
+            let whole = match &residuals {
+                Some((squares, own)) => {
+                    let pairs =
+                        self.table(v, rows).rows().max(1) as f64 / self.table(v, 0).rows() as f64;
+                    dot(&own[rows..], own) / (squares * pairs) + levelled
+                }
+                None => self.table(v, rows).correlation(),
+            };
+            whole - self.groups.map_or(0.0, |own| within * own.correlations[v])
+        }
     }
 
-    fn share_within(&self, lag: usize) -> f64 {
-        self.groups.map_or(0.0, |groups| groups.share_within(lag))
+    fn lag(&self, rows: usize) -> Lag {
+        let within = self.groups.map_or(0.0, |groups| groups.share_within(rows));
+        let Some(covariates) = self.samples.covariates().filter(|own| own.level_count() > 0) else {
+            return Lag { rows, within, levelled: 0.0 };
+        };
+        let (levels, mut sizes) = (covariates.levels(), vec![0.0; covariates.level_count()]);
+        levels.iter().for_each(|&level| sizes[level as usize] += 1.0);
+        let free = levels.len() - sizes.iter().filter(|&&size| size > 0.0).count();
+        let alike = zip(levels, &levels[rows..]).filter(|(a, b)| a == b);
+        let levelled = alike.map(|(&level, _)| 1.0 / sizes[level as usize]).sum::<f64>();
+        Lag { rows, within, levelled: levelled / free.max(1) as f64 }
     }
 
     /// Of a variable and its value `lag` rows later.

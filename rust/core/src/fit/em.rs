@@ -16,7 +16,7 @@ use crate::count::PairTable;
 use crate::data::Samples;
 use crate::graph::Edge;
 use crate::prelude::*;
-use crate::regress::Design;
+use crate::regress::Formula;
 use crate::tuning::fit::em as tuning;
 
 pub struct Em {
@@ -25,6 +25,8 @@ pub struct Em {
     pub model: Model,
     pub completed: Samples,
     pub ridge: Ridge,
+    /// What that model added to the log odds of each row, where fields differ by row.
+    shifts: Vec<Formula>,
     steps: usize,
     /// Whether the latest step was no longer than the draws' noise explains.
     pub is_settled: bool,
@@ -36,9 +38,18 @@ impl Em {
         let alone = (0..samples.variables()).map(|v| samples.log_odds(v) / 2.0);
         let model = start.map_or_else(|| Model::new(vec![], vec![], alone.collect()), Ok)?;
         let mut imputation = Imputation::new(samples, control)?;
-        imputation.draw(&model, true, control)?;
-        let (completed, ridge) = (imputation.completed()?, Ridge::Auto(None));
-        Ok(Self { imputation, model, completed, ridge, steps: 0, is_settled: false })
+        imputation.draw(&model, None, true, control)?;
+        let (completed, ridge) =
+            (imputation.completed()?.with_factors(samples.factors()), Ridge::Auto(None));
+        Ok(Self {
+            imputation,
+            model,
+            completed,
+            ridge,
+            shifts: Vec::new(),
+            steps: 0,
+            is_settled: false,
+        })
     }
 
     /// Steps until the parameters on these edges have settled, or at most `most` times.
@@ -71,7 +82,7 @@ impl Em {
     /// The same for so many draws from another model.
     pub fn redraw(&mut self, model: &Model, count: usize, control: &Control) -> Result<Samples> {
         let mut draw = |_| {
-            self.imputation.draw(model, false, control)?;
+            self.imputation.draw(model, None, false, control)?;
             self.imputation.completed()
         };
         let tables = (0..count).map(&mut draw).collect::<Result<_>>()?;
@@ -80,7 +91,7 @@ impl Em {
 
     fn stack(&self, tables: Vec<Samples>, control: &Control) -> Result<Samples> {
         let unit = self.completed.unit() / tables.len() as f64;
-        Ok(Samples::stack(tables, control)?.with_unit(unit))
+        Ok(Samples::stack(tables, control)?.with_unit(unit).with_factors(self.completed.factors()))
     }
 
     /// The share of the information on a pair's odds ratio that lies in the rows that have both.
@@ -113,10 +124,14 @@ impl Em {
             let pulls = self.model.neighbours(v).map(|(u, j)| j * (2.0 * table.share(u) - 1.0));
             2.0 * (self.model.fields()[v] + pulls.sum::<f64>())
         };
-        let start = before.iter().copied().chain((0..table.variables()).map(centred)).collect();
+        let mut start =
+            Vec::from_iter(before.iter().copied().chain((0..table.variables()).map(centred)));
+        let design = self.ridge.design(table);
+        let design = if edges.len() < table.variables() { design.unmerged() } else { design };
+        let still_fit = self.shifts.iter().filter(|own| own.dense() == design.dense());
+        start.extend(still_fit.flat_map(|own| &own.coefficients[1..]));
         let ridge = self.ridge.value(edges.len(), table.variables());
-        let mut fit =
-            pseudo::refit(&Design::new(table), (edges, &[]), start, ridge, effort, control)?;
+        let mut fit = pseudo::refit(&design, (edges, &[]), start, ridge, effort, control)?;
         let observed = |(&[i, j], curvature): (&Edge, &f64)| {
             let gaps = [[i, j], [j, i]].map(|ends| imputation.gap_share(ends));
             let lost = |own: u32, other: u32| {
@@ -131,8 +146,9 @@ impl Em {
             (0..edges.len()).map(|e| (fit.slopes[e] - before[e]).powi(2) * fit.curvatures[e]);
         let moves = Vec::from_iter(moves);
         let is_new = edges.iter().any(|&edge| self.slope(edge) == 0.0);
+        let of_shifts = tuning::SHIFT_NOISE * (table.variables() * (design.dense() - 1)) as f64;
         self.is_settled =
-            tuning::is_settled(fit.stop.gain, &moves, gaps.iter().sum(), table.unit());
+            tuning::is_settled(fit.stop.gain - of_shifts, &moves, gaps.iter().sum(), table.unit());
         lengthen(&mut fit, edges, (&before, &shares), table);
         if let Ridge::Auto(value) = &mut self.ridge {
             *value = Some(fit.reestimated_ridge(&shares));
@@ -141,8 +157,10 @@ impl Em {
         self.model = Model::new(edges.to_vec(), couplings, fields)?;
         self.steps += 1;
         let afresh = !self.is_settled && (is_new || self.steps <= tuning::FRESH_STEPS);
-        self.imputation.draw(&self.model, afresh, control)?;
-        self.completed = self.imputation.completed()?;
+        self.shifts = fit.shifts;
+        let shifts = table.is_adjusted().then_some((&design, &self.shifts[..]));
+        self.imputation.draw(&self.model, shifts, afresh, control)?;
+        self.completed = self.imputation.completed()?.with_factors(design.samples().factors());
         Ok(())
     }
 }
@@ -154,13 +172,8 @@ fn lengthen(
     (before, shares): (&[f64], &[f64]),
     table: &Samples,
 ) {
-    for ((slope, &[i, j]), (before, &share)) in
-        zip(zip(&mut fit.slopes, edges), zip(before, shares))
-    {
-        let further = (tuning::lengthening(share) - 1.0) * (*slope - before);
-        let further = further.clamp(-tuning::FURTHEST, tuning::FURTHEST);
-        *slope += further;
-        fit.intercepts[i as usize] -= further * table.share(j as usize);
-        fit.intercepts[j as usize] -= further * table.share(i as usize);
+    for ((index, &edge), (before, &share)) in zip(edges.iter().enumerate(), zip(before, shares)) {
+        let further = (tuning::lengthening(share) - 1.0) * (fit.slopes[index] - before);
+        fit.move_slope((index, edge), further.clamp(-tuning::FURTHEST, tuning::FURTHEST), table);
     }
 }

@@ -11,6 +11,7 @@ use crate::Model;
 use crate::data::{BitMatrix, DistinctRows, Samples, count_ones};
 use crate::model::sample::{Chains, set_beta};
 use crate::prelude::*;
+use crate::regress::{Design, Evaluator, Formula, Logistic};
 use crate::rng::child_seed;
 use crate::tuning::fit::imputation as tuning;
 
@@ -64,7 +65,10 @@ impl Imputation {
         }
         let seen = fixed.select_columns(&places)?;
         let rows = Samples::new(drawn.select_columns(&places)?, Some(seen.clone()))?
-            .with_effect_of(samples);
+            .with_effect_of(samples)
+            .with_covariates(
+                samples.covariates().map(|own| own.select_rows(&picked)).transpose()?,
+            )?;
         let (seen, variances) = (Arc::new(seen), vec![0.0; order.len()]);
         Ok(Self { rows, seen, places, order, fixed, drawn, draws: 0, variances, copies })
     }
@@ -77,7 +81,10 @@ impl Imputation {
     /// The rows with the latest draw in their gaps.
     pub fn completed(&self) -> Result<Samples> {
         let table = Samples::new(self.drawn.select_columns(&self.places)?, None)?;
-        let table = table.with_given(Some(self.seen.clone())).with_effect_of(&self.rows);
+        let table = table
+            .with_given(Some(self.seen.clone()))
+            .with_effect_of(&self.rows)
+            .with_covariates_of(&self.rows);
         Ok(table.with_unit(1.0 / self.copies as f64))
     }
 
@@ -90,7 +97,14 @@ impl Imputation {
 
     /// Goes on from the latest draw, or anneals `afresh` from independence. Cells that an earlier
     /// model drew could otherwise hold one another in place against the cells that are seen.
-    pub fn draw(&mut self, model: &Model, afresh: bool, control: &Control) -> Result<()> {
+    /// Where fields differ by row, there are `shifts` of the log odds on the latest draw's design.
+    pub fn draw(
+        &mut self,
+        model: &Model,
+        shifts: Option<(&Design, &[Formula])>,
+        afresh: bool,
+        control: &Control,
+    ) -> Result<()> {
         let edges = model.edges().iter().map(|edge| edge.map(|end| self.places[end as usize]));
         let fields = self.order.iter().map(|&v| model.fields()[v as usize]).collect();
         let model = Model::new(edges.collect(), model.couplings().to_vec(), fields)?;
@@ -98,6 +112,12 @@ impl Imputation {
         let mut chains = Chains::new(&model, self.drawn.rows(), child_seed(0, self.draws))?;
         chains.set_spins(&self.drawn);
         chains.fix(&self.fixed);
+        if let Some((design, shifts)) = shifts {
+            let of_place = |place: usize| &shifts[self.order[place] as usize];
+            chains.shift(|place| {
+                Evaluator::<Logistic>::new(design, control).log_odds(of_place(place))
+            })?;
+        }
         if afresh {
             let alone =
                 Vec::from_iter(self.order.iter().map(|&v| self.rows.log_odds(v as _) / 2.0));

@@ -53,8 +53,8 @@ pub fn maximum_likelihood(
 
     // Without a prior, the pseudo-likelihood's optimum could be far from the likelihood's.
     let prior = ridge.map_or(Ridge::Auto(None), |own| Ridge::Fixed(own.max(tuning::WEAK_RIDGE)));
-    let mut problem = Problem::new(Coding::new(samples)?, split, (None, prior), control)?;
-    let start = problem.pseudo_likelihood(tuning::START, control)?;
+    let mut problem = Problem::new(Coding::new(samples, control)?, split, (None, prior), control)?;
+    let start = problem.pseudo_likelihood(&[], tuning::START, control)?;
     let ridge = ridge.map_or(start.ridge, |ridge| ridge.max(tuning::FAINT_RIDGE));
     let (exact_cost, budget) = ((!is_exact).then_some(0.0), tuning::BUDGET * effort);
     let goal = Goal { proposal: None, sampled: tuning::aim, exact_cost, budget, seed };

@@ -1,5 +1,6 @@
 //! Parameters on a given graph.
 
+mod adjustment;
 mod canonical;
 mod em;
 mod imputation;
@@ -14,9 +15,10 @@ mod split;
 #[cfg(test)]
 mod tests;
 
+pub use adjustment::Adjustment;
 pub use canonical::canonical_model;
 pub use em::Em;
 pub use maximum_likelihood::{MaximumLikelihood, Options, maximum_likelihood};
-pub use on_graph::{fit_canonically, fit_on_graph};
+pub use on_graph::{Start, fit_canonically, fit_on_graph};
 pub use problem::Fit;
 pub use pseudo_likelihood::{PseudoLikelihood, pseudo_likelihood};

@@ -6,25 +6,45 @@ use super::likelihood::Goal;
 use super::problem::{Fit, Problem};
 use super::pseudo::Ridge;
 use super::split::Split;
-use crate::data::Samples;
+use crate::data::{Factors, Samples};
 use crate::graph::Edge;
 use crate::prelude::*;
-use crate::regress::Coding;
+use crate::regress::{Coding, Formula};
 use crate::tuning::fit::on_graph as tuning;
+
+/// What the search for a graph hands on, in the spins of [`Coding`].
+#[derive(Default)]
+pub struct Start<'a> {
+    pub em: Option<Em>,
+    pub factors: Option<&'a Factors>,
+    /// Each variable's regression on about these neighbours, or none.
+    pub formulas: &'a [Formula],
+}
 
 /// The maximum of the penalised likelihood, to within a tolerance. Bridges have a closed form. On
 /// the other edges, the maximum of the pseudo-likelihood is often close enough already. Each edge
-/// may have the `precisions` of a prior on its slope.
+/// may have the `precisions` of a prior on its slope. With covariates, or hidden
+/// factors, it is that of the pseudo-likelihood, brought to the data's means.
 pub fn fit_on_graph(
     samples: &Samples,
     (edges, precisions): (&[Edge], &[f64]),
-    em: Option<Em>,
+    Start { em, factors, formulas }: Start,
     control: &Control,
 ) -> Result<Fit> {
     samples.check_variables(edges.as_flattened())?;
-    let (coding, split) = (Coding::new(samples)?, Split::at_bridges(edges, precisions));
+    let mut coding = Coding::new(samples, control)?;
+    coding.samples = coding.samples.with_factors(factors);
+    let is_adjusted = coding.samples.is_adjusted();
+    let split = match is_adjusted {
+        true => Split::at_lone_copies(samples, (edges, precisions), control)?,
+        false => Split::at_bridges(edges, precisions),
+    };
     let problem = Problem::new(coding, split, (em, Ridge::Auto(None)), control)?;
-    let start = problem.pseudo_likelihood(tuning::EFFORT, control)?;
+    let effort = if is_adjusted { tuning::ADJUSTED_EFFORT } else { tuning::EFFORT };
+    let start = problem.pseudo_likelihood(formulas, effort, control)?;
+    if is_adjusted {
+        return problem.finish_adjusted(start, true, control);
+    }
     let goal = joint_goal(&problem, tuning::STANDS);
     problem.likelihood(&start.parameters(), start.ridge, goal, control)
 }
@@ -44,7 +64,8 @@ pub fn fit_canonically(
     control: &Control,
 ) -> Result<Fit> {
     let split = Split::whole(samples, Some(&edges))?;
-    let problem = Problem::new(Coding::new(samples)?, split, (None, Ridge::Auto(None)), control)?;
+    let problem =
+        Problem::new(Coding::new(samples, control)?, split, (None, Ridge::Auto(None)), control)?;
     let turned = canonical_model(&problem.table, edges, smoothing, max_coupling, control)?;
     Ok(problem.describe(problem.coding.restore(&turned)?))
 }

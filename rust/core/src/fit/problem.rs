@@ -1,14 +1,16 @@
 //! What every fit on a graph starts from: a complete table, and the part of the graph that needs a
 //! solver.
 
+use super::adjustment::Adjustment;
 use super::em::Em;
 use super::likelihood::{self, Goal, Outcome};
-use super::pseudo::{self, PseudoFit, Ridge, spin_parameters};
+use super::pseudo::{self, PseudoFit, Ridge, on_slopes, spin_parameters};
 use super::split::Split;
 use crate::Model;
 use crate::data::Samples;
+use crate::graph::Adjacency;
 use crate::prelude::*;
-use crate::regress::Coding;
+use crate::regress::{Coding, Formula};
 
 pub struct Problem {
     pub coding: Coding,
@@ -33,6 +35,8 @@ pub struct Fit {
     pub rows: f64,
     /// Whether the steps of EM settled, if there were any.
     pub is_settled: bool,
+    /// Where fields differ by row. Those of the model are then at the means of their causes.
+    pub adjustment: Option<Adjustment>,
 }
 
 impl Problem {
@@ -55,12 +59,17 @@ impl Problem {
         Ok(Self { coding, split, table, em: Some(em), ridge })
     }
 
-    /// On the core.
-    pub fn pseudo_likelihood(&self, effort: (f64, usize), control: &Control) -> Result<PseudoFit> {
+    /// On the core, from the regressions of all variables or from independence.
+    pub fn pseudo_likelihood(
+        &self,
+        start: &[Formula],
+        effort: (f64, usize),
+        control: &Control,
+    ) -> Result<PseudoFit> {
         pseudo::fit(
             &self.table,
             (&self.split.core, &self.split.priors),
-            self.ridge,
+            (self.ridge, start),
             effort,
             control,
         )
@@ -94,10 +103,58 @@ impl Problem {
         Ok(Fit { ridge, ..self.describe(model) })
     }
 
+    /// Where fields differ by row, the pseudo-likelihood's optimum. It may be `corrected`: for what
+    /// the fitting of many levels has added to its slopes, and until it has the data's means.
+    pub fn finish_adjusted(
+        &self,
+        mut fit: PseudoFit,
+        corrected: bool,
+        control: &Control,
+    ) -> Result<Fit> {
+        let (core, n) = (&self.split.core, self.table.variables());
+        // Drawn cells are no evidence of a covariate's effect.
+        let design = self.ridge.design(self.em.as_ref().map_or(&self.table, |em| &em.completed));
+        for (index, &edge) in core.iter().enumerate().filter(|_| corrected) {
+            let by = fit.slopes[index] * (design.inflation().recip() - 1.0);
+            fit.move_slope((index, edge), by, &self.table);
+        }
+        let mut has_effects = Vec::from_iter((0..n).map(|v| !self.table.is_constant(v)));
+        for copy in self.split.copies.iter().map(|&copy| copy as usize) {
+            (has_effects[copy], fit.intercepts[copy]) = (false, self.table.log_odds(copy));
+        }
+        let graph = Adjacency::new(n, core)?;
+        let columns = Vec::from_iter((0..n as u32).filter(|&v| has_effects[v as usize]));
+        let formulas = columns.iter().map(|&v| fit.formula(&graph, v as usize)).collect();
+        let found = Adjustment::new(
+            (&self.coding, &design),
+            formulas,
+            on_slopes(fit.ridge) / 2.0,
+            control,
+        )?;
+        let (start, priors) = (fit.parameters(), (fit.ridge, &self.split.priors[..]));
+        let matched = || {
+            let (table, effects) =
+                ((&design, self.coding.signs()), (&columns[..], &found.standard));
+            likelihood::match_means(table, (core, &start), effects, priors, control)
+        };
+        let is_needed = corrected
+            && !columns.is_empty()
+            && (self.table.factors().is_some()
+                || !likelihood::is_warm(core, &fit.slopes, n, control)?);
+        let likelihood = is_needed.then(matched).transpose()?;
+        let plain = self.finish(
+            likelihood.as_ref().map_or(&start, |own| &own.parameters),
+            fit.ridge,
+            control,
+        )?;
+        Ok(Fit { adjustment: Some(found), likelihood, ..plain })
+    }
+
     /// A model of the original spins, as a fit of this table.
     pub fn describe(&self, model: Model) -> Fit {
         let means = self.coding.means(&self.table);
         let is_settled = self.em.as_ref().is_none_or(|em| em.is_settled);
-        Fit { model, ridge: 0.0, likelihood: None, means, rows: self.table.size(), is_settled }
+        let (rows, adjustment) = (self.table.size(), Adjustment::without_effect(&self.coding));
+        Fit { model, ridge: 0.0, likelihood: None, means, rows, is_settled, adjustment }
     }
 }

@@ -33,11 +33,14 @@ pub fn pseudo_likelihood(
         _ => Split::whole(samples, edges)?,
     };
     let prior = ridge.map_or(Ridge::Auto(None), Ridge::Fixed);
-    let problem = Problem::new(Coding::new(samples)?, split, (None, prior), control)?;
+    let problem = Problem::new(Coding::new(samples, control)?, split, (None, prior), control)?;
     let Problem { table, split, .. } = &problem;
-    let optimum = problem.pseudo_likelihood((TOLERANCE, MAX_STEPS), control)?;
+    let optimum = problem.pseudo_likelihood(&[], (TOLERANCE, MAX_STEPS), control)?;
     let (parameters, chosen) = (optimum.parameters(), optimum.ridge);
     let fit = match ridge {
+        _ if table.is_adjusted() => {
+            problem.finish_adjusted(optimum.clone(), ridge.is_none(), control)?
+        }
         None => problem.likelihood(&parameters, chosen, joint_goal(&problem, GROSS), control)?,
         Some(_) => problem.finish(&parameters, chosen, control)?,
     };

@@ -14,7 +14,7 @@ use crate::Model;
 use crate::count::PairTable;
 use crate::data::{Samples, originals};
 use crate::fit::pseudo::{BYTES_PER_EDGE, SlopePrior, StandardErrors};
-use crate::graph::Edge;
+use crate::graph::{Adjacency, Edge};
 use crate::prelude::*;
 use crate::regress::towards_independence;
 
@@ -24,6 +24,8 @@ pub struct Split {
     /// For each edge of the core, or for none.
     pub priors: Vec<SlopePrior>,
     bridges: Vec<Edge>,
+    /// The variables that hang on their originals by one of those.
+    pub copies: Vec<u32>,
     /// The prior precision of some bridges' slopes.
     shrunk: FxHashMap<Edge, f64>,
     /// For all edges, in their order.
@@ -54,6 +56,29 @@ impl Split {
         let mut is_bridge = vec![false; edges.len()];
         let graph = UnGraph::<(), ()>::from_edges(edges.iter().map(|&[i, j]| (i, j)));
         bridges(&graph).for_each(|bridge| is_bridge[bridge.id().index()] = true);
+        Self::with_priors(edges, is_bridge, precisions)
+    }
+
+    /// The same where fields differ by row. Only a copy with no other edge keeps its closed form.
+    pub fn at_lone_copies(
+        samples: &Samples,
+        (edges, precisions): (&[Edge], &[f64]),
+        control: &Control,
+    ) -> Result<Self> {
+        let (originals, graph) =
+            (originals(samples, control)?, Adjacency::new(samples.variables(), edges)?);
+        let hangs =
+            |copy: u32, on: u32| originals[copy as usize] == on && graph.degree(copy as usize) == 1;
+        let copy = |&[i, j]: &Edge| hangs(i, j).then_some(i).or(hangs(j, i).then_some(j));
+        let split = Self::with_priors(
+            edges,
+            edges.iter().map(|edge| copy(edge).is_some()).collect(),
+            precisions,
+        );
+        Ok(Self { copies: edges.iter().filter_map(copy).collect(), ..split })
+    }
+
+    fn with_priors(edges: &[Edge], is_bridge: Vec<bool>, precisions: &[f64]) -> Self {
         let mut split = Self::new(zip(edges.iter().copied(), is_bridge));
         for ((&edge, &precision), &is_bridge) in zip(zip(edges, precisions), &split.is_bridge) {
             if !is_bridge {
@@ -68,7 +93,9 @@ impl Split {
     /// The core has all pairs of distinct columns, and each copy has a bridge to its original.
     pub fn at_copies(samples: &Samples, control: &Control) -> Result<Self> {
         let originals = originals(samples, control)?;
-        Self::complete(samples, |variable| originals[variable] as usize)
+        let copies =
+            zip(0.., &originals).filter(|&(v, &original)| v != original).map(|own| own.0).collect();
+        Ok(Self { copies, ..Self::complete(samples, |variable| originals[variable] as usize)? })
     }
 
     fn complete(samples: &Samples, original: impl Fn(usize) -> usize) -> Result<Self> {

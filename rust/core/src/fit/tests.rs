@@ -15,7 +15,7 @@ fn a_forest_keeps_the_means_where_cells_are_missing_and_ties_copies() {
     let (samples, edges, control) = (pack(&table), [[0, 1], [1, 2], [0, 4]], Control::default());
     let canonical = fit_canonically(&samples, edges.into(), (0.0, 5.0), &control).unwrap();
     for Fit { model, means, .. } in
-        [canonical, fit_on_graph(&samples, (&edges, &[]), None, &control).unwrap()]
+        [canonical, fit_on_graph(&samples, (&edges, &[]), Start::default(), &control).unwrap()]
     {
         let law = enumerate(&model).0;
         assert!((0..5).all(|v| (mass(&law, |s| s >> v & 1 == 1) - means[v]).abs() < 1e-6));

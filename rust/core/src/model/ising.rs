@@ -48,11 +48,21 @@ impl Model {
     pub fn new(mut edges: Vec<Edge>, couplings: Vec<f64>, fields: Vec<f64>) -> Result<Self> {
         let (k, given) = (edges.len(), couplings.len());
         require!(k == given, "there are {k} edges but {given} couplings");
-        let bounded = couplings.iter().chain(&fields).all(|p| p.abs() <= Self::MAX_PARAMETER);
-        require!(bounded, "couplings and fields must be finite, and at most 1e12 in size");
+        Self::check(couplings.iter().chain(&fields))?;
         edges.iter_mut().for_each(|edge| edge.sort_unstable());
         let graph = Adjacency::new(fields.len(), &edges)?;
         Ok(Self { edges, couplings, fields, graph })
+    }
+
+    /// The same graph and couplings, with one field for each variable.
+    pub(crate) fn with_fields(&self, fields: Vec<f64>) -> Result<Self> {
+        Self::check(fields.iter()).map(|()| Self { fields, ..self.clone() })
+    }
+
+    fn check<'a>(mut parameters: impl Iterator<Item = &'a f64>) -> Result<()> {
+        let bounded = parameters.all(|p| p.abs() <= Self::MAX_PARAMETER);
+        require!(bounded, "couplings and fields must be finite, and at most 1e12 in size");
+        Ok(())
     }
 
     pub fn variables(&self) -> usize {

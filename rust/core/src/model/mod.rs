@@ -6,5 +6,7 @@ pub mod exact;
 pub mod infer;
 mod ising;
 pub mod sample;
+mod shifts;
 
 pub use ising::{Conditioned, Model};
+pub use shifts::{Effects, ShiftedModel};

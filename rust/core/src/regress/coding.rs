@@ -1,18 +1,20 @@
 use crate::Model;
-use crate::data::Samples;
+use crate::data::{Basis, Samples};
 use crate::prelude::*;
 
 /// Samples turned so that +1 is each variable's rarer value, and the way back to a [`Model`]. They
 /// have no mask of gaps if those are only empty rows, which lose their weight, or in constants.
+/// Their covariates are standardised.
 pub struct Coding {
     pub samples: Samples,
+    pub basis: Option<Basis>,
     signs: Vec<f64>,
     /// The fields of the constant variables that had gaps, in the turned spins.
     constants: Vec<(usize, f64)>,
 }
 
 impl Coding {
-    pub fn new(samples: &Samples) -> Result<Self> {
+    pub fn new(samples: &Samples, control: &Control) -> Result<Self> {
         let mostly_plus = |v: usize| 2 * samples.ones()[v] > samples.observed()[v];
         let variables = 0..samples.variables();
         let turned: Vec<u32> =
@@ -24,7 +26,8 @@ impl Coding {
         let constants = constants.filter(|&v| samples.observed()[v] < occupied);
         let constants = constants.map(|v| (v, samples.log_odds(v) / 2.0)).collect();
         let samples = if samples.has_scattered_gaps() { samples } else { samples.unmasked()? };
-        Ok(Self { samples, signs, constants })
+        let (samples, basis) = samples.standardised(control)?;
+        Ok(Self { samples, basis, signs, constants })
     }
 
     pub fn signs(&self) -> &[f64] {

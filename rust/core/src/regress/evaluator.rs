@@ -2,16 +2,20 @@
 
 use std::marker::PhantomData;
 
+use ndarray::Array2;
+
 use super::columns::Columns;
 use super::design::Design;
 use super::formula::{Derivatives, Formula, Order};
 use super::joint_type::JointType;
-use super::loss::Loss;
-use super::observations::Observations;
+use super::loss::{Loss, by_cell};
+use super::observations::{Observations, Residuals};
 use super::regression::{DataLayout, Regression};
 use super::row_lists::WIDTH;
-use super::rows::Rows;
+use super::rows::{Rows, padded};
+use crate::data::Curve;
 use crate::prelude::*;
+use crate::simd::Block;
 
 /// Evaluates one loss on one design. Each thread has its own, for the buffers.
 pub struct Evaluator<'a, L> {
@@ -37,8 +41,9 @@ impl<'a, L: Loss> Evaluator<'a, L> {
             joint.evaluate::<L>(design.samples(), formula, derivatives, order, &mut self.scratch);
         } else {
             let rows = design.rows(control)?;
-            self.columns.load::<L>(rows, formula, derivatives);
-            self.columns.complete(rows, derivatives, order, control)?;
+            let shared = (rows, design.ridge());
+            self.columns.load::<L>(shared, formula, derivatives);
+            self.columns.complete(shared, derivatives, order, control)?;
         }
         *is_current = true;
         if order >= Order::Hessian {
@@ -101,13 +106,44 @@ impl<'a, L: Loss> Evaluator<'a, L> {
             let rows = self.load(formula)?.0;
             self.columns.observations(rows, design.samples().unit())
         };
-        Ok(Observations { log_odds, weights, is_joint_type })
+        Ok(Observations { log_odds, weights })
+    }
+
+    pub fn residuals(&mut self, formula: &Formula) -> Result<Residuals> {
+        if !self.design.has_joint_type(formula) {
+            let rows = self.load(formula)?.0;
+            let [values, weights] = self.columns.residuals(rows);
+            return Ok(Residuals { values, weights, cells: None });
+        }
+        let Observations { log_odds, weights } = self.observations(formula)?;
+        let ([_, values, ..], cells) = (by_cell::<L>(&log_odds), Some(weights.len()));
+        let [values, weights] = [values, weights].map(|all| {
+            let mut blocks = padded(all.iter().copied());
+            blocks.truncate(all.len().div_ceil(16));
+            blocks
+        });
+        Ok(Residuals { values, weights, cells })
+    }
+
+    /// For each factor: the gradient in the slope and bends of its curve, and then their Hessian.
+    pub fn curve_derivatives(
+        &mut self,
+        formula: &Formula,
+        curves: &[Curve],
+    ) -> Result<Vec<Array2<f64>>> {
+        let rows = self.load(formula)?.0;
+        Ok(self.columns.curve_derivatives(rows, formula, curves))
+    }
+
+    /// Of each row, in single precision. The design's rows must not be merged.
+    pub fn log_odds(&mut self, formula: &Formula) -> Result<Vec<Block>> {
+        Ok(self.columns.predict(self.design.rows(self.control)?, formula).to_vec())
     }
 
     fn load(&mut self, formula: &Formula) -> Result<(&'a Rows, Derivatives)> {
         let (rows, mut found) = (self.design.rows(self.control)?, Derivatives::default());
         found.reset(1, Order::Gradient);
-        self.columns.load::<L>(rows, formula, &mut found);
+        self.columns.load::<L>((rows, self.design.ridge()), &mut formula.clone(), &mut found);
         self.control.check().map(|()| (rows, found))
     }
 }

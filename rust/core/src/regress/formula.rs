@@ -8,6 +8,8 @@ pub struct Formula {
     pub features: Vec<u32>,
     /// Those of the dense block, starting with the intercept, and then one for each feature.
     pub coefficients: Vec<f64>,
+    /// What each level adds, as the latest evaluation left it. Empty for zeros.
+    pub levels: Vec<f64>,
 }
 
 impl Formula {
@@ -59,12 +61,16 @@ pub struct Derivatives {
     pub curvatures: Vec<f64>,
     /// XᵀwX, row by row. An evaluation of lower order leaves it as it was.
     pub hessian: Vec<f64>,
-    /// Xᵀt, at [`Order::Scores`].
+    /// Xᵀt, at [`Order::Scores`], but zero for the real columns.
     pub thirds: Vec<f64>,
     /// Variables outside the regression, which the caller sets.
     pub tested: Vec<u32>,
     /// For each tested column z in turn: zᵀr, zᵀt, and then zᵀwX.
     pub scores: Vec<f64>,
+    /// For each tested column, the part of zᵀwz that lies between levels.
+    pub between: Vec<f64>,
+    /// The sum of w in each level.
+    pub level_curvatures: Vec<f64>,
 }
 
 impl Derivatives {
@@ -77,6 +83,7 @@ impl Derivatives {
             (&mut self.hessian, Order::Hessian, size * size),
             (&mut self.thirds, Order::Gradient, size),
             (&mut self.scores, Order::Scores, self.tested.len() * (size + 2)),
+            (&mut self.between, Order::Scores, self.tested.len()),
         ] {
             if order >= least_order {
                 sums.clear();

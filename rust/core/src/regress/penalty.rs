@@ -1,12 +1,12 @@
 //! What a regression pays for its slopes, and the step that minimises a quadratic model of the
-//! loss plus that price. The dense block is not penalised.
+//! loss plus that price. The dense block pays only what keeps it finite.
 
 use super::cholesky::Cholesky;
 use super::formula::Formula;
 use super::regression::Regression;
 use crate::prelude::*;
 use crate::simd::{add_scaled, dot, vectorized};
-use crate::tuning::regress::{DAMPING, DENSE_RIDGE, MAX_SWEEPS, SWEEP_TOLERANCE, SWEEPS_PER_SOLVE};
+use crate::tuning::regress::*;
 
 pub trait Penalty {
     fn value(&self, formula: &Formula) -> f64;
@@ -31,7 +31,11 @@ impl Ridge {
 
     #[inline(always)]
     fn on(&self, formula: &Formula, coefficient: usize) -> f64 {
-        if coefficient < formula.dense() { DENSE_RIDGE } else { self.strength }
+        match coefficient {
+            0 => INTERCEPT_RIDGE,
+            k if k < formula.dense() => COVARIATE_RIDGE,
+            _ => self.strength,
+        }
     }
 
     /// What this penalty, and a guard against rounding, add to the Hessian's diagonal.

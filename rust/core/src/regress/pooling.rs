@@ -18,6 +18,13 @@ impl Pooling {
         Self { information, covariance: covariance.clamp(LEAST_SCORE_CORRELATION * most, most) }
     }
 
+    /// Where covariates move both ends' variances, those are related. The scores then differ only
+    /// by what each end's neighbours explain, and these are the shares that they leave.
+    pub fn with_common_causes(self, left: [f64; 2]) -> Self {
+        let least = (self.information[0] * self.information[1] * left[0] * left[1]).sqrt();
+        Self { covariance: self.covariance.max(least), ..self }
+    }
+
     /// Where only these `shares` of the ends' information are observed, and drawn cells raise their
     /// scores' variances to these shares. The noise of the draws is not common to the two ends.
     pub fn with_draws(self, shares: [f64; 2], variances: [f64; 2]) -> Self {

@@ -44,6 +44,8 @@ pub fn add_lanes<V: bytemuck::Pod>(totals: &mut [f64; GROUP], lanes: V) {
 pub struct Predict<'a> {
     pub rows: &'a Rows,
     pub terms: &'a [(usize, usize)],
+    /// The real columns, whose coefficients follow the intercept.
+    pub dense: &'a [&'a [Block]],
     pub coefficients: &'a [f64],
     pub log_odds: &'a mut [Block],
 }
@@ -53,13 +55,18 @@ impl Kernel for Predict<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { rows, terms, coefficients, log_odds } = self;
+        let Self { rows, terms, dense, coefficients, log_odds } = self;
         let slopes = terms.iter().map(|&(column, k)| (column, coefficients[k] as f32));
         let slopes = slopes.filter(|term| term.1 != 0.0);
         let mut masked = Vec::with_capacity(terms.len());
         masked.extend(slopes.clone().filter_map(|(c, slope)| Some((masks(rows, c)?, slope))));
         for (tile, log_odds) in log_odds.as_chunks_mut::<TILE>().0.iter_mut().enumerate() {
             let mut sums = [V::splat_f32(coefficients[0] as f32); TILE];
+            for (column, &slope) in zip(dense, &coefficients[1..]) {
+                for (sum, values) in zip(&mut sums, &column[tile * TILE..][..TILE]) {
+                    *sum = sum.add_f32(V::splat_f32(slope as f32).mul_f32(V::load(values)));
+                }
+            }
             for &(masks, slope) in &masked {
                 // The processor cannot follow this many streams by itself.
                 V::prefetch(&masks[(tile + 8).min(masks.len() - 1)]);
@@ -70,10 +77,6 @@ impl Kernel for Predict<'_> {
             *log_odds = sums.map(V::store);
         }
         let log_odds: &mut [f32] = cast_slice_mut(log_odds);
-        for (column, &slope) in zip(&rows.dense, coefficients).skip(1) {
-            zip(&mut *log_odds, cast_slice::<_, f32>(column))
-                .for_each(|(x, z)| *x += slope as f32 * z);
-        }
         for (column, slope) in slopes.filter(|&(column, _)| masks(rows, column).is_none()) {
             rows.list(column).iter().for_each(|&row| log_odds[row as usize] += slope);
         }
@@ -135,7 +138,7 @@ impl Kernel for Correlate<'_> {
 
 /// Of each pair of vectors. Every interleaving halves the lanes that a sum still has.
 #[inline(always)]
-fn sums_of_lanes<V: Vector>([[a, b, c, d], [e, f, g, h]]: [[V; 4]; 2]) -> [f32; 4] {
+pub fn sums_of_lanes<V: Vector>([[a, b, c, d], [e, f, g, h]]: [[V; 4]; 2]) -> [f32; 4] {
     #[inline(always)]
     fn fold<V: Vector>(first: V, second: V) -> V {
         let [low, high] = first.interleave_i32(second);

@@ -49,6 +49,13 @@ impl Regression {
         &mut self.formula.coefficients
     }
 
+    /// The share of the target's variance that its features leave, of the share that the dense
+    /// block and the levels leave `alone`.
+    pub fn unexplained(&self, alone: f64) -> f64 {
+        let [minus, plus] = self.derivatives.totals;
+        self.derivatives.curvatures[0] * (1.0 / minus + 1.0 / plus) / alone
+    }
+
     pub fn is_current(&self) -> bool {
         self.is_current
     }

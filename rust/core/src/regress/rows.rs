@@ -3,12 +3,15 @@
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 
-use ndarray::ArrayView2;
+use bytemuck::{cast_slice, cast_slice_mut};
+use ndarray::ArrayView1;
 
 use super::formula::Formula;
-use crate::data::{BitMatrix, DistinctRows, Samples, count_ones, set_bits};
+use super::products::{Correlate, GROUP, Predict};
+use crate::data::{BitMatrix, DistinctRows, Factors, Samples, centre, count_ones, set_bits};
 use crate::prelude::*;
-use crate::simd::Block;
+use crate::simd::{Block, dispatch};
+use crate::tuning::regress::FEW_COVARIATES;
 
 /// Columns are in falling order of frequency, and merged rows in dictionary order. So sums do not
 /// depend on the order in which the table came, and rows that start alike are side by side.
@@ -20,6 +23,15 @@ pub struct Rows {
     /// blocks of rows.
     pub weights: Vec<Block>,
     pub dense: Vec<Vec<Block>>,
+    /// The covariates once more, if they are many: sixteen columns at a time, row by row.
+    pub covariates_by_row: Vec<Vec<Block>>,
+    /// Those whose scores end the dense block, and the sums that the scores are curves of.
+    pub factors: Factors,
+    pub sums: Vec<Vec<Block>>,
+    /// Each row's level, if there are any; the weight of each level, and of all rows.
+    pub levels: Vec<u32>,
+    pub level_sizes: Vec<f64>,
+    pub size: f64,
     /// For each column, the number of rows where it is set.
     pub sizes: Vec<usize>,
     /// For each variable, the mean of its column of +1.
@@ -32,13 +44,8 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// Rows stay in their order unless equal ones are to `merge`, which covariates rule out.
-    pub fn new(
-        samples: &Samples,
-        covariates: ArrayView2<f64>,
-        merge: bool,
-        control: &Control,
-    ) -> Result<Self> {
+    /// Rows stay in their order unless equal ones are to `merge`, which needs equal fields.
+    pub fn new(samples: &Samples, merge: bool, control: &Control) -> Result<Self> {
         require!(samples.rows() < 1 << 31, "a regression can have at most 2**31 rows");
         let mut order: Vec<usize> = (0..samples.variables()).collect();
         order.sort_by_key(|&v| Reverse(samples.ones()[v]));
@@ -59,7 +66,7 @@ impl Rows {
             }
             columns[variable][usize::from(gaps.is_some())] = column as u32;
         }
-        let counts = if merge && covariates.is_empty() {
+        let counts = if merge && !samples.is_adjusted() {
             let table = Samples::new(indicators, None)?;
             let distinct = DistinctRows::of(&table, control)?;
             let rows = zip(distinct.weights(samples), distinct.first_rows);
@@ -70,14 +77,87 @@ impl Rows {
             (0..samples.rows()).map(|row| samples.weight(row)).collect()
         };
         let weights = padded(counts.iter().map(|&count| count as f64 * samples.unit()));
-        let covariates =
-            covariates.columns().into_iter().map(|column| padded(column.iter().copied()));
-        let dense = [padded(counts.iter().map(|_| 1.0))].into_iter().chain(covariates).collect();
+        let mut dense = vec![padded(counts.iter().map(|_| 1.0))];
+        let (mut levels, mut level_sizes) = (Vec::new(), Vec::new());
+        if let Some(covariates) = samples.covariates() {
+            let columns = covariates.values().columns().into_iter();
+            dense.extend(columns.map(|column| padded(column.iter().copied())));
+            (levels, level_sizes) =
+                (covariates.levels().to_vec(), vec![0.0; covariates.level_count()]);
+            zip(&levels, samples.row_weights(None))
+                .for_each(|(&level, w)| level_sizes[level as usize] += w);
+        }
         let size = |column| count_ones(indicators.words(column).iter().copied()) as usize;
         let sizes: Vec<usize> = (0..indicators.columns()).map(size).collect();
         let (ones, lists) = (sizes.iter().sum(), vec![OnceLock::new(); sizes.len()]);
         let shares = (0..order.len()).map(|variable| samples.share(variable)).collect();
-        Ok(Self { shares, indicators, counts, weights, dense, sizes, ones, columns, lists })
+        let by_row = |columns: &[Vec<Block>]| {
+            let mut by_row = vec![[0.0f32; GROUP]; counts.len()];
+            for (lane, column) in columns.iter().enumerate() {
+                zip(&mut by_row, cast_slice(column)).for_each(|(row, &value)| row[lane] = value);
+            }
+            Vec::from_iter(by_row.into_iter().map(bytemuck::must_cast))
+        };
+        let many = if dense.len() > FEW_COVARIATES { &dense[1..] } else { &[] };
+        let covariates_by_row = many.chunks(GROUP).map(by_row).collect();
+        let factors = samples.factors().cloned().unwrap_or_default();
+        let mut rows = Self {
+            shares,
+            indicators,
+            counts,
+            weights,
+            dense,
+            covariates_by_row,
+            factors,
+            sums: Vec::new(),
+            levels,
+            level_sizes,
+            size: samples.size(),
+            sizes,
+            ones,
+            columns,
+            lists,
+        };
+        for (factor, curve) in rows.factors.curves.clone().into_iter().enumerate() {
+            let sums = rows.score(samples, rows.factors.weights.column(factor));
+            let score = |&sum: &f64| curve.map_or(sum, |curve| curve.at(sum as f32).into());
+            rows.dense.push(padded(sums.iter().map(score)));
+            rows.sums.push(padded(sums.into_iter()));
+            control.check()?;
+        }
+        Ok(rows)
+    }
+
+    pub fn sums_of(&self, factor: usize) -> &[f32] {
+        &cast_slice(&self.sums[factor])[..self.counts.len()]
+    }
+
+    /// Each row's sum of the variables under these weights, less what the table's covariates explain
+    /// of it. The rows must not be merged.
+    pub fn score(&self, samples: &Samples, weights: ArrayView1<f64>) -> Vec<f64> {
+        let coefficients = Vec::from_iter([0.0].into_iter().chain(weights.iter().copied()));
+        let features = (0..weights.len() as u32).collect();
+        let formula = Formula { features, coefficients, ..Formula::default() };
+        let (terms, coefficients) = (&self.terms(&formula), &formula.coefficients);
+        let mut sums = vec![Block::default(); self.weights.len()];
+        dispatch(Predict { rows: self, terms, dense: &[], coefficients, log_odds: &mut sums });
+        let sums = &cast_slice::<_, f32>(&sums)[..self.counts.len()];
+        let (mut score, weights) =
+            (Vec::from_iter(sums.iter().map(|&sum| f64::from(sum))), samples.row_weights(None));
+        match samples.covariates() {
+            Some(covariates) => covariates.regress_out(&mut score, &weights),
+            None => _ = centre(&mut score, &weights, &[], 0),
+        }
+        score
+    }
+
+    /// Of each variable with a centred score.
+    pub fn covariances(&self, score: &[f64]) -> Vec<f64> {
+        let weights = cast_slice::<_, f32>(&self.weights);
+        let values =
+            &padded(zip(score, weights).map(|(score, &w)| score * f64::from(w) / self.size));
+        let columns = &Vec::from_iter((0..self.shares.len() as u32).map(|v| self.column(v)));
+        dispatch(Correlate { rows: self, values, columns })
     }
 
     #[inline(always)]
@@ -110,10 +190,11 @@ impl Rows {
     }
 }
 
-fn padded(values: impl ExactSizeIterator<Item = f64>) -> Vec<Block> {
+/// In single precision and whole blocks of rows.
+pub fn padded(values: impl ExactSizeIterator<Item = f64>) -> Vec<Block> {
     let len = values.len().next_multiple_of(Block::BITS) * size_of::<f32>() / size_of::<Block>();
     let mut blocks = vec![Block::default(); len];
-    zip(bytemuck::cast_slice_mut(&mut blocks), values)
+    zip(cast_slice_mut(&mut blocks), values)
         .for_each(|(to, from): (&mut f32, _)| *to = from as f32);
     blocks
 }

@@ -6,7 +6,7 @@ use super::joint_type::JointType;
 use super::regression::DataLayout;
 use super::*;
 use crate::Control;
-use crate::data::Samples;
+use crate::data::{Covariates, Samples};
 use crate::testing::{on_every_backend, pack, random_table};
 
 fn logistic(x: f64, minus: f64, plus: f64) -> [f64; 4] {
@@ -56,8 +56,12 @@ impl Case {
         // A missing cell stands for one that was drawn as -1.
         let packed = pack(&cells);
         let completed = Samples::new(packed.values().clone(), None).unwrap();
-        let completed = completed.with_given(packed.seen().cloned().map(Into::into));
-        let design = Design::with(&completed, &weights, covariates.clone()).unwrap();
+        let counts = (0..rows).map(|row| (row * row % 5) as u64).collect();
+        let weighted = completed.with_weights(Some(counts)).unwrap().with_unit(1.0 / 1.7);
+        let causes = Covariates::new(covariates.clone(), Vec::new(), 0).unwrap();
+        let causes = (!covariates.is_empty()).then_some(causes);
+        let given = packed.seen().cloned().map(Into::into);
+        let design = Design::new(&weighted.with_given(given).with_covariates(causes).unwrap());
         Self { cells, weights, covariates, design }
     }
 
@@ -100,6 +104,7 @@ impl Case {
                 }
             }
         }
+        sums.thirds[1..formula.dense()].fill(0.0);
         sums
     }
 }
@@ -113,9 +118,15 @@ fn flat(found: &Derivatives, order: Order) -> Vec<f64> {
 #[test]
 fn every_layout_gives_the_derivatives_of_its_rows() {
     let control = Control::default();
-    for (features, missing, covariates) in
-        [(0, 0.1, 0), (3, 0.0, 0), (5, 0.1, 0), (8, 0.0, 2), (20, 0.02, 1), (70, 0.005, 0)]
-    {
+    for (features, missing, covariates) in [
+        (0, 0.1, 0),
+        (3, 0.0, 0),
+        (5, 0.1, 0),
+        (8, 0.0, 2),
+        (20, 0.02, 1),
+        (4, 0.1, 19),
+        (70, 0.005, 0),
+    ] {
         let case = Case::new((2500, features + 3), missing, covariates);
         let (design, variables) = (&case.design, Vec::from_iter(0..features as u32 + 2));
         let tested = variables[features..].to_vec();
@@ -188,11 +199,36 @@ fn a_lasso_ends_optimal_among_all_variables_and_leaves_the_dense_block_free() {
 }
 
 #[test]
-fn a_design_refuses_weights_and_covariates_that_are_not_numbers() {
-    let samples = pack(&random_table((2, 1), 0.0, 0));
-    for (weights, covariate) in
-        [([1.0, -0.5], 0.0), ([0.0; 2], 0.0), ([1.0, f64::NAN], 0.0), ([1.0; 2], f64::INFINITY)]
-    {
-        assert!(Design::with(&samples, &weights, Array2::from_elem((2, 1), covariate)).is_err());
+fn covariates_must_be_numbers_and_known_levels() {
+    for (value, levels) in [(f64::INFINITY, vec![0, 1]), (0.0, vec![0, 2]), (0.0, vec![0])] {
+        assert!(Covariates::new(Array2::from_elem((2, 1), value), levels, 2).is_err());
+    }
+}
+
+/// Finite differences of the loss and of the gradient, with the levels at their optimum each time.
+#[test]
+fn profiled_levels_leave_the_derivatives_of_the_profile() {
+    let (case, control) = (Case::new((900, 5), 0.1, 2), Control::default());
+    let levels = (0..900).map(|row| row * row % 41).collect();
+    let causes = Covariates::new(case.covariates.clone(), levels, 41).unwrap();
+    let design = Design::new(&case.design.samples().clone().with_covariates(Some(causes)).unwrap());
+    let at = |k: usize, by: f64| {
+        let mut regression = Regression::new(design.formula(4, &[0, 2]));
+        zip(regression.coefficients_mut(), 1..).for_each(|(to, k)| *to = f64::from(k).sin() / 2.0);
+        regression.coefficients_mut()[k] += by;
+        let mut evaluator = Evaluator::<Logistic>::new(&design, &control);
+        evaluator.evaluate(&mut regression, Order::Hessian).unwrap();
+        regression.derivatives
+    };
+    let found = at(0, 0.0);
+    assert!((at(0, 1.0).loss - found.loss).abs() < 1e-3);
+    for k in 1..5 {
+        let [up, down] = [0.02, -0.02].map(|by| at(k, by));
+        assert!(((up.loss - down.loss) / 0.04 - found.gradient[k]).abs() < 0.05);
+        for l in 1..5 {
+            let entry = |k: usize, l: usize| found.hessian[5 * k + l];
+            let centred = entry(k, l) - entry(k, 0) * entry(0, l) / entry(0, 0);
+            assert!(((up.gradient[l] - down.gradient[l]) / 0.04 - centred).abs() < 0.1);
+        }
     }
 }

@@ -119,6 +119,22 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn add_f32(self, other: Self) -> Self {
+        halves!(_mm256_add_ps(self, other))
+    }
+
+    #[inline(always)]
+    fn mul_f32(self, other: Self) -> Self {
+        halves!(_mm256_mul_ps(self, other))
+    }
+
+    #[inline(always)]
+    fn where_less_f32(self, low: Self, high: Self) -> Self {
+        let is_less = _mm256_cmp_ps::<_CMP_LT_OQ>;
+        self.and(halves!(is_less(low, high)))
+    }
+
+    #[inline(always)]
     fn mul_add_f32(self, factor: Self, term: Self) -> Self {
         halves!(_mm256_fmadd_ps(self, factor, term))
     }

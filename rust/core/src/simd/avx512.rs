@@ -123,6 +123,21 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn add_f32(self, other: Self) -> Self {
+        register!(must_cast(_mm512_add_ps(must_cast(self), must_cast(other))))
+    }
+
+    #[inline(always)]
+    fn mul_f32(self, other: Self) -> Self {
+        register!(must_cast(_mm512_mul_ps(must_cast(self), must_cast(other))))
+    }
+
+    #[inline(always)]
+    fn where_less_f32(self, low: Self, high: Self) -> Self {
+        register!(must_cast(_mm512_maskz_mov_ps(low.less_f32(high), must_cast(self))))
+    }
+
+    #[inline(always)]
     fn add_f32_where(self, mask: u16, other: Self) -> Self {
         let (sum, other) = (must_cast(self), must_cast(other));
         register!(must_cast(_mm512_mask_add_ps(sum, mask, sum, other)))

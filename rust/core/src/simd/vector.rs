@@ -164,6 +164,12 @@ pub trait Vector: Pod {
         must_cast(from_fn::<_, 16, _>(|k| a[k] + b[k]))
     }
 
+    #[inline(always)]
+    fn mul_f32(self, other: Self) -> Self {
+        let [a, b] = [self, other].map(must_cast::<_, [f32; 16]>);
+        must_cast(from_fn::<_, 16, _>(|k| a[k] * b[k]))
+    }
+
     /// The sum in the `f32` lanes that `mask` picks; the others keep their value.
     #[inline(always)]
     fn add_f32_where(self, mask: u16, other: Self) -> Self {
@@ -186,6 +192,13 @@ pub trait Vector: Pod {
     fn div_f32(self, divisor: Self) -> Self {
         let [a, b] = [self, divisor].map(must_cast::<_, [f32; 16]>);
         must_cast(from_fn::<_, 16, _>(|k| a[k] / b[k]))
+    }
+
+    /// The `f32` lanes where `low < high`, and zero elsewhere.
+    #[inline(always)]
+    fn where_less_f32(self, low: Self, high: Self) -> Self {
+        let [own, a, b] = [self, low, high].map(must_cast::<_, [f32; 16]>);
+        must_cast(from_fn::<_, 16, _>(|k| if a[k] < b[k] { own[k] } else { 0.0 }))
     }
 
     /// The mask of the lanes where `self < other`.

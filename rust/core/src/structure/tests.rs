@@ -32,7 +32,8 @@ fn planted(seed: u64) -> (Model, Samples) {
 fn sparse_ising_finds_the_graph_and_joins_a_copy_to_its_original_alone() {
     let (truth, samples) = planted(0);
     let samples = samples.select_columns(&Vec::from_iter((0..31).chain([4]))).unwrap();
-    let edges = sparse_ising(&samples, &[], &[], true, &Executor::default()).unwrap().edges();
+    let edges =
+        sparse_ising(&samples, [&[], &[]], Some(0), true, &Executor::default()).unwrap().edges();
     assert_eq!(edges, sorted([truth.edges(), &[[4, 31]]].concat()));
 }
 

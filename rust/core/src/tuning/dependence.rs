@@ -12,6 +12,8 @@ pub const LINKED: f64 = 16.0;
 /// one that stands out from it. The trend's own noise is in this too.
 pub const TREND: f64 = 3.0;
 pub const EXCESS: f64 = 8.0;
+/// A trend also shows at these shares of √m, of which one is out of step with any cycle.
+pub const BETWEEN_LAGS: [f64; 3] = [0.29, 0.53, 0.83];
 /// Where rows 2 √m apart differ so many times as often as neighbours, the whole decay counts.
 pub const SMOOTH: f64 = 2.0;
 /// With fewer runs of equal rows than this share of the rows, those alone could look like time order.

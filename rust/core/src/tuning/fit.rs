@@ -205,6 +205,8 @@ pub mod on_graph {
 
     /// A tolerance in standard errors, far below the parameters' noise, and the most steps.
     pub const EFFORT: (f64, usize) = (1e-2, 240);
+    /// Where fields differ by row, every step costs a pass over the rows, and this much is as good.
+    pub const ADJUSTED_EFFORT: (f64, usize) = (0.05, 240);
     /// Keeps the closed form finite when an empty cell gets no smoothing.
     pub const LEAST_COUNT: f64 = 1e-9;
     /// Within these the pseudo-likelihood stands: on a learned graph, and where a user asked for it.
@@ -288,6 +290,8 @@ pub mod em {
     pub const PSEUDO_COUNT: f64 = 4.0;
     /// A slope goes at most so much further than its refit, where curvature still holds.
     pub const FURTHEST: f64 = 1.0;
+    /// The nats that each effect of a covariate or factor gains from the noise of a draw, at most.
+    pub const SHIFT_NOISE: f64 = 0.2;
 
     /// One over the observed share of the information, but not where there is next to none: long
     /// steps would only add noise there.
@@ -325,5 +329,69 @@ pub mod em {
             let burn_in = share.recip().min(24.0) as usize;
             Self { burn_in, tables: 6, spacing: burn_in / 6, effort: (0.03, 40) }
         }
+    }
+}
+
+/// Fits whose fields differ from row to row.
+pub mod conditional {
+    pub use super::on_graph::STANDS as MEANS;
+
+    /// Couplings are warm if at so many times their size no belief stays above this.
+    pub const WARM: f64 = 1.2;
+    pub const UNORDERED: f64 = 0.55;
+    /// Most tables that need a step need under five.
+    pub const MOST_STEPS: usize = 16;
+    /// The sweeps before the first look at a chain, and the looks that make one measurement.
+    pub const FIRST_SWEEPS: usize = 3;
+    pub const LOOKS: usize = 8;
+    /// Slow chains whose means may decide the fit get more.
+    pub const CLOSE_LOOKS: usize = 32;
+    /// The first steps leave the couplings alone. The pseudo-likelihood's have less noise.
+    pub const FIELD_STEPS: usize = 2;
+    /// Steps that overshoot are halved, down to this share.
+    pub const LEAST_SHARE: f64 = 0.25;
+    /// Chains that are still apart with so many sweeps between looks are in different modes.
+    pub const MOST_SPACING: usize = 16;
+    /// The share of the allowed error in activity that chains which seem apart may account for.
+    pub const STUCK: f64 = 0.4;
+    /// Chains start in so many of the heaviest rivals, and as many modes from so many searches.
+    pub const SEEDS: usize = 12;
+    pub const SEARCHES: usize = 4;
+    /// Rivals that move the activity by at most so many tolerances are too light to be cut.
+    pub const LIGHT: f64 = 4.0;
+    /// A mode in which a smaller share of the rows live is to have no mass.
+    pub const LEAST_OCCUPANCY: f64 = 0.02;
+    /// Which is this share.
+    pub const NO_MASS: f64 = 1e-5;
+    /// Where so many rows have a rival, there are two modes and their odds can be told. With fewer
+    /// there are many small ones, of which three chains see too few. Those keep the data's shares.
+    pub const TWO_MODES: f64 = 0.75;
+    /// A step that moves a mode by less than this share of what it moves the typical one by is
+    /// against other modes.
+    pub const LEAST_RATE: f64 = 0.25;
+    /// The covariance of the factors' estimates settles in ten rounds. Its floor keeps the loadings
+    /// of a factor that explains nothing finite.
+    pub const RELIABILITY_ROUNDS: usize = 30;
+    pub const LEAST_RELIABILITY: f64 = 1e-4;
+
+    /// The nats that a mode is taken to have beyond its estimate, if it has so many more variables
+    /// set than nearly all rows. Mean-field theory errs in proportion, and no row needs that mode.
+    pub fn margin(distance: f64) -> f64 {
+        (distance / 15.0).clamp(0.0, 15.0)
+    }
+
+    /// In tolerances. The proposal stands within 5% of the activity, and a step aims closer.
+    pub fn allowed(step: usize) -> f64 {
+        if step == 0 { 2.0 } else { 1.0 + step as f64 / MOST_STEPS as f64 }
+    }
+
+    /// Of the usual steps of a descent, for chains that take so many sweeps between looks.
+    pub fn share(spacing: usize) -> f64 {
+        (4.0 / spacing as f64).min(1.0)
+    }
+
+    /// Of a descent. Later ones average out more noise.
+    pub fn sweeps(step: usize) -> usize {
+        128 << (step / 2).min(3)
     }
 }

@@ -205,6 +205,8 @@ pub mod inference {
     pub const ROW_EFFORT: f64 = 1.0 / 40.0;
     /// The share of that for a junction tree. Past it, sampling the row is many times quicker.
     pub const EXACT_SHARE: f64 = 0.1;
+    /// Sets of rows with the same covariates whose answers are held at once: enough for all threads.
+    pub const KINDS_AT_ONCE: usize = 256;
 
     /// The tolerance of log Z over that of a marginal. It is a sum over the variables.
     pub fn partition_slack(variables: usize) -> f64 {
@@ -398,5 +400,26 @@ pub mod optimum {
     pub fn sweeps(variables: usize, edges: usize, effort: f64) -> usize {
         let cost = super::annealing::sweep_cost(variables, edges) * (ISLANDS * TEMPERATURES) as f64;
         (effort * (super::inference::AFFORDABLE / 4.0 / cost).min(40.0)).ceil() as usize
+    }
+}
+
+/// Samples whose fields differ from row to row.
+pub mod shifted {
+    /// So many kinds of rows are drawn one after another, by whichever sampler suits each.
+    pub const FEW_KINDS: usize = 8;
+    /// The rows of the pilot. They show a variable that remembers a tenth of its state.
+    pub const PILOT: usize = 2048;
+    /// Chains that remember past the most sweeps are taken to be in different modes.
+    pub const FIRST_SWEEPS: usize = 4;
+    pub const MOST_SWEEPS: usize = 256;
+    /// A junction tree for each row is quick up to so many nanoseconds.
+    pub const EXACT_COST: f64 = 1e5;
+    /// Chains run so many times as long as the pilot remembered, which leaves a ten-thousandth.
+    pub const MARGIN: usize = 4;
+
+    /// The z of memory that chance seldom gives to any of so many variables. A false alarm only
+    /// doubles the sweeps.
+    pub fn memory_cut(variables: usize) -> f64 {
+        (2.0 * libm::log(50.0 * variables as f64)).sqrt()
     }
 }

@@ -28,6 +28,10 @@ pub fn is_sparse(row_length: f64, variables: usize) -> bool {
     row_length <= f64::max(64.0, variables as f64 / 16.0)
 }
 
+/// A covariate's products with a column take a pass over its masks, and those of sixteen take about
+/// as long on its list as so many passes.
+pub const FEW_COVARIATES: usize = 4;
+
 // Precision.
 
 /// The relative error of a sum in double precision, with a margin.
@@ -39,8 +43,24 @@ pub const SINGLE_PRECISION_BAND: usize = 1 << 11;
 /// So many times the rounding is added to a Hessian's diagonal, which keeps it positive definite
 /// where features are collinear.
 pub const DAMPING: f64 = 30.0;
-/// Keeps the dense block finite where it separates the rows, and is otherwise beyond notice.
-pub const DENSE_RIDGE: f64 = 1e-6;
+/// Keeps an intercept finite where features separate the rows, and is otherwise beyond notice.
+pub const INTERCEPT_RIDGE: f64 = 1e-6;
+
+// Covariates.
+
+/// On the log odds of a level, or of a covariate's standard deviation: a normal prior of width seven.
+/// That holds one which separates the rows. A narrower one would leave the shared part of many small
+/// levels to the edges.
+pub const COVARIATE_RIDGE: f64 = 0.02;
+/// A covariate with less than this share of its spread to itself is a mixture of others, rounded
+/// to single precision at worst.
+pub const ALIASED: f64 = 1e-6;
+/// Least squares can explain all of a variable that a logistic curve leaves some of.
+pub const LEAST_UNEXPLAINED: f64 = 0.05;
+/// The last step of the levels is taken on trust, if that is off by less than this in squared
+/// standard errors. Those whose rows are all alike gain under a unit of log odds in each step.
+pub const LEVEL_TOLERANCE: f64 = 1e-9;
+pub const MAX_LEVEL_STEPS: usize = 60;
 
 // Steps.
 

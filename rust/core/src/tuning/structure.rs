@@ -114,6 +114,9 @@ pub mod sparse {
     /// at each pair from one end only, and with two planes, which keep 88%.
     pub const LARGE_SCAN: f64 = 2e10;
     pub const PLANES_IF_LARGE: usize = 2;
+    /// So does one for pairs past this z, where residuals are by row and dear to round. It is only
+    /// for a start, and later scans find what it misses.
+    pub const COARSE_SCAN: f64 = 3.6;
     /// Lloyd's method has all but settled after so many rounds, with only two levels to place.
     pub const LLOYD_ROUNDS: usize = 3;
     /// The columns that stay in the second-level cache while several panels pass over them.
@@ -183,6 +186,72 @@ pub mod prior {
     pub const PATHS_PER_NODE: usize = 300;
     /// Each task needs a counter for every variable, so it takes many.
     pub const NODES_PER_TASK: usize = 1024;
+}
+
+/// The hidden factors of `SparseIsing`.
+pub mod factors {
+    /// Subspace iteration ends once the last component gains less than this share in a round. A
+    /// factor that stands out from the graph's own components takes under ten.
+    pub const LEAST_GROWTH: f64 = 0.005;
+    pub const MOST_ITERATIONS: usize = 40;
+    /// A score with less than this share of all scores' variance is rounding.
+    pub const DEGENERATE: f64 = 1e-10;
+    /// Factors are refined up to so many times before the first edge is added, and then before each scan up to the
+    /// last round. Each move has every pair tested anew.
+    pub const FIRST_ROUNDS: usize = 8;
+    pub const LAST_ROUND: usize = 2;
+    /// They stay once their mean squared distance from the slopes is this small, in standard errors.
+    pub const SETTLED: f64 = 0.3;
+
+    /// The shares of the rows below the knots of a curve. The outer ones follow a long tail.
+    pub const QUANTILES: [f64; KNOTS] = [0.05, 0.2, 0.4, 0.6, 0.8, 0.95];
+    pub const KNOTS: usize = 6;
+    /// So many variables tell a curve well enough.
+    pub const CURVE_VARIABLES: usize = 256;
+    /// This share of the curvature holds the directions of a curve that single precision cannot tell.
+    pub const CURVE_DAMPING: f64 = 1e-6;
+
+    /// The nats that a bend must gain in the regressions of so many variables. Chance gives six,
+    /// and a misfit of less than one for each variable changes no test.
+    pub fn least_bending(variables: usize) -> f64 {
+        30.0 + variables as f64
+    }
+
+    /// The eigenvalues that are looked at, and the rounds that bring those of noise within a fifth.
+    pub const SPECTRUM: usize = 8;
+    pub const SPECTRUM_ROUNDS: usize = 6;
+    /// The count starts at the last eigenvalue that is so many times the next.
+    pub const SPECTRAL_GAP: f64 = 1.5;
+
+    /// The deviance that a normal factor would gain with no graph to compete with, from its eigenvalue
+    /// over the mean of the later ones, which may be a fifth too low.
+    pub fn most_gain(ratio: f64, rows: f64) -> f64 {
+        let ratio = (1.25 * ratio).max(1.0);
+        rows * (ratio - 1.0 - libm::log(ratio))
+    }
+
+    /// In the units of the code length, and beside its place in the graph.
+    pub const COUPLING_COST: f64 = 3.0;
+    /// Factors are cliques if as many couplings as cost the same carry this share of their squares,
+    /// among those of so many variables.
+    pub const LOCAL: f64 = 0.9;
+    pub const LOCAL_VARIABLES: usize = 256;
+
+    /// With more, the low-rank couplings alone would have over half as many parameters as there are
+    /// pairs. And each is a column of every regression.
+    pub fn most_factors(variables: usize) -> usize {
+        (variables / 4).min(32)
+    }
+
+    /// Twice the nats that it takes to state which pairs are edges, their couplings, and the loadings.
+    /// Ten more of those for each factor keep one from standing in for the weak edges of a dense
+    /// questionnaire, which a rough graph lacks.
+    pub fn code_length(edges: f64, pairs: f64, [variables, factors]: [usize; 2]) -> f64 {
+        let part = |count: f64| if count > 0.0 { count * libm::log(pairs / count) } else { 0.0 };
+        2.0 * (part(edges) + part(pairs - edges))
+            + COUPLING_COST * edges
+            + (4 * (variables + 10) * factors) as f64
+    }
 }
 
 /// The posterior means of `SparseIsing`.

@@ -74,18 +74,17 @@ impl Cuts {
 
         let constrain = |own: &Plane| {
             let normal = Vec::from_iter(zip(&own.moments, &main.moments).map(|(a, b)| a - b));
-            let mut step = normal.clone();
-            target.centre(&mut step);
-            zip(&mut step, &target.curvatures).for_each(|(entry, curvature)| *entry /= curvature);
             // The fields are left to the means.
-            step[target.edges.len()..].fill(0.0);
-            target.uncentre(&mut step);
-            let scale = -1.0 / dot(&step, &normal).max(tuning::LEAST_DISTANCE / target.rows);
-            step.iter_mut().for_each(|entry| *entry *= scale);
+            let step = cheapest_step(target, &normal, false);
             Constraint { level: own.level - main.level, normal, step }
         };
         self.constraints = self.planes.iter().map(constrain).collect();
         worst
+    }
+
+    /// Keeps the product with `normal` from rising past that of these parameters.
+    pub fn hold(&mut self, parameters: &[f64], normal: Vec<f64>, step: Vec<f64>) {
+        self.constraints.push(Constraint { level: -dot(&normal, parameters), normal, step });
     }
 
     /// Meets each constraint in turn.
@@ -97,4 +96,18 @@ impl Cuts {
             }
         }
     }
+}
+
+/// The step that lowers the parameters' product with `normal` by one at the least cost in likelihood.
+pub fn cheapest_step(target: &TargetMoments, normal: &[f64], moves_fields: bool) -> Vec<f64> {
+    let mut step = normal.to_vec();
+    target.centre(&mut step);
+    zip(&mut step, &target.curvatures).for_each(|(entry, curvature)| *entry /= curvature);
+    if !moves_fields {
+        step[target.edges.len()..].fill(0.0);
+    }
+    target.uncentre(&mut step);
+    let scale = -1.0 / dot(&step, normal).max(tuning::LEAST_DISTANCE / target.rows);
+    step.iter_mut().for_each(|entry| *entry *= scale);
+    step
 }

@@ -20,6 +20,9 @@ pub struct Descent<'a> {
     target: &'a TargetMoments<'a>,
     chains: Chains,
     starts: BitMatrix,
+    excess: Vec<f64>,
+    /// If not, only cuts do.
+    pub moves_couplings: bool,
     /// Of the step that would be best if the chains followed at once.
     pub share: f64,
     /// The work so far, in sweeps of one island.
@@ -31,9 +34,40 @@ impl<'a> Descent<'a> {
     pub fn new(target: &'a TargetMoments, seed: u64, control: &'a Control) -> Result<Self> {
         let count = tuning::CHAINS;
         let model = target.model(&vec![0.0; target.moments.len()])?;
-        let starts = typical_rows(target.samples, target.columns, count, control)?;
+        let rows = typical_rows(target.samples, target.columns, count, control)?;
+        let starts =
+            target.samples.values().select_rows(&rows, control)?.select_columns(target.columns)?;
         let chains = Chains::new(&model, count, seed)?;
-        Ok(Self { target, chains, starts, share: tuning::SHARE, sweeps: 0.0, control })
+        Ok(Self {
+            target,
+            chains,
+            starts,
+            excess: Vec::new(),
+            moves_couplings: true,
+            share: tuning::SHARE,
+            sweeps: 0.0,
+            control,
+        })
+    }
+
+    /// One that starts where these chains are. Modes that they cannot reach add this `excess` to
+    /// their moments.
+    pub fn from_chains(
+        target: &'a TargetMoments,
+        (chains, excess): (Chains, Vec<f64>),
+        control: &'a Control,
+    ) -> Result<Self> {
+        let (starts, share) = (chains.spins()?, tuning::SHARE);
+        Ok(Self {
+            target,
+            chains,
+            starts,
+            excess,
+            moves_couplings: true,
+            share,
+            sweeps: 0.0,
+            control,
+        })
     }
 
     pub fn islands(&self) -> usize {
@@ -62,14 +96,16 @@ impl<'a> Descent<'a> {
         let floor = tuning::CHAIN_FLOOR * target.rows / self.chains.count() as f64;
         let noise =
             zip(0.., &target.curvatures).map(|(f, own)| (own - target.ridge_of(f)) / (own + floor));
-        let shares =
-            [tuning::share_of_couplings(noise.sum::<f64>() / self.chains.count() as f64), 1.0];
+        let of_couplings =
+            tuning::share_of_couplings(noise.sum::<f64>() / self.chains.count() as f64);
+        let shares = [of_couplings * f64::from(self.moves_couplings), 1.0];
         let first_averaged = sweeps / tuning::TRANSIENT;
         let (mut mean, mut last_step) = (zeros.clone(), zeros.clone());
         let (mut slopes, mut curvatures) = ([0.0; 2], [0.0; 2]);
         for sweep in 0..sweeps {
             self.chains.sweep(1, self.control)?;
-            let moments = moments_of(&self.chains.spins()?, &target.edges, self.control)?;
+            let mut moments = moments_of(&self.chains.spins()?, &target.edges, self.control)?;
+            add_scaled(&mut moments, 1.0, &self.excess);
             let rate = self.share * (1.0 - tuning::DECAY * sweep as f64 / sweeps as f64);
             let gradient = target.gradient(&parameters, moments);
             let mut step =
@@ -119,7 +155,7 @@ impl<'a> Descent<'a> {
     }
 }
 
-fn moments_of(bits: &BitMatrix, edges: &[Edge], control: &Control) -> Result<Vec<f64>> {
+pub fn moments_of(bits: &BitMatrix, edges: &[Edge], control: &Control) -> Result<Vec<f64>> {
     let (blocks, len, per_row) =
         (bits.blocks(), bits.blocks_per_column(), 1.0 / bits.rows() as f64);
     let mut moments = vec![0.0; edges.len() + bits.columns()];

@@ -16,6 +16,7 @@
 //!
 //! Parameters and moments are vectors with one entry for each edge, and then one for each variable.
 
+mod conditional;
 mod cuts;
 mod descent;
 mod exact;
@@ -23,10 +24,12 @@ mod forest;
 mod hessian;
 mod measurement;
 mod reweighting;
+mod rivals;
 mod sampled;
 mod starts;
 mod target;
 
+pub use self::conditional::{is_warm, match_means};
 use self::target::TargetMoments;
 pub use self::target::{Mismatch, Tolerance};
 use crate::data::Samples;

@@ -1,17 +1,17 @@
 //! Rows of the data at which chains can start.
 
-use crate::data::{BitMatrix, Samples, set_bits};
+use crate::data::{Samples, set_bits};
 use crate::prelude::*;
 use crate::rng::child_seed;
 
-/// Some `columns` of `count` rows in which each pattern has its share. They are the same for every
-/// order of the rows, and for weights as for repeated rows.
+/// So many rows in which each pattern of some `columns` has its share. The patterns are the same for
+/// every order of the rows, and for weights as for repeated rows.
 pub fn typical_rows(
     samples: &Samples,
     columns: &[u32],
     count: usize,
     control: &Control,
-) -> Result<BitMatrix> {
+) -> Result<Vec<usize>> {
     // For each row: how many values it has set, their hash, its weight and its position.
     let mut rows: Vec<[u64; 4]> = memory::zeroed(samples.rows(), "the order of the rows")?;
     rows.par_chunks_mut(64).enumerate().try_for_each(|(word, rows)| {
@@ -28,7 +28,11 @@ pub fn typical_rows(
         }
         control.check()
     })?;
-    rows.par_sort_unstable();
+    let causes = |own: &[u64; 4]| samples.covariates().map(|all| all.row(own[3] as usize));
+    rows.par_sort_unstable_by(|a, b| {
+        let by_causes = || causes(a).partial_cmp(&causes(b)).expect("they are finite");
+        a[..2].cmp(&b[..2]).then_with(by_causes).then(a.cmp(b))
+    });
     let spacing = samples.total() as f64 / count as f64;
     let (mut picked, mut passed) = (Vec::with_capacity(count), 0);
     for [_, _, weight, position] in rows {
@@ -37,5 +41,5 @@ pub fn typical_rows(
             picked.push(position as usize);
         }
     }
-    samples.values().select_rows(&picked, control)?.select_columns(columns)
+    Ok(picked)
 }

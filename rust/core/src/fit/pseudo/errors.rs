@@ -18,6 +18,7 @@ struct Conditional {
     information: Vec<f64>,
     field_error: f64,
     variance: f64,
+    unexplained: f64,
     rows: f64,
 }
 
@@ -30,13 +31,9 @@ pub fn standard_errors(
 ) -> Result<StandardErrors> {
     let graph = Adjacency::new(samples.variables(), edges)?;
     control.begin("standard errors", graph.nodes() as u64);
-    let formula = |node: usize| {
-        let slopes = graph.edge_ids(node).iter().map(|&edge| fit.slopes[edge as usize]);
-        let coefficients = [fit.intercepts[node]].into_iter().chain(slopes).collect();
-        Formula { target: node as u32, features: graph.neighbours(node).to_vec(), coefficients }
-    };
-    let (design, formulas) =
-        (Design::new(samples), Vec::from_iter((0..graph.nodes()).map(formula)));
+    let design = Design::new(samples);
+    let formulas = Vec::from_iter((0..graph.nodes()).map(|node| fit.formula(&graph, node)));
+    let (dense, alone) = (design.dense(), design.unexplained(control)?);
     design.prepare(formulas.iter(), control)?;
     let conditional = |formula: Formula| {
         let (size, mut regression) = (formula.coefficients.len(), Regression::new(formula));
@@ -45,11 +42,19 @@ pub fn standard_errors(
         let variance = |weight: &dyn Fn(usize) -> f64| {
             factor.whiten(&mut Vec::from_iter((0..size).map(weight)))
         };
-        let information = (1..size).map(|k| 1.0 / variance(&|l| f64::from(l == k))).collect();
-        let field_error = variance(&|l| if l == 0 { 0.5 } else { 0.25 }).sqrt();
+        let information = (dense..size).map(|k| 1.0 / variance(&|l| f64::from(l == k))).collect();
+        let field_error =
+            variance(&|l| if l == 0 { 0.5 } else { 0.25 * f64::from(l >= dense) }).sqrt();
         let rows = regression.derivatives.totals.iter().sum::<f64>().max(1.0);
         let variance = regression.derivatives.curvatures[0] / rows;
-        control.advance(1).map(|()| Conditional { information, field_error, variance, rows })
+        let unexplained = regression.unexplained(alone(regression.formula().target)).min(1.0);
+        control.advance(1).map(|()| Conditional {
+            information,
+            field_error,
+            variance,
+            unexplained,
+            rows,
+        })
     };
     let locals: Vec<Conditional> =
         formulas.into_par_iter().map(conditional).collect::<Result<_>>()?;
@@ -58,8 +63,9 @@ pub fn standard_errors(
         let place =
             |end: u32, other| graph.neighbours(end as usize).partition_point(|&v| v < other);
         let information = [a.information[place(i, j)], b.information[place(j, i)]];
-        Pooling::new(information, [a.variance, b.variance], a.rows.min(b.rows)).variance().sqrt()
-            / 4.0
+        let pooling = Pooling::new(information, [a.variance, b.variance], a.rows.min(b.rows));
+        let left = if samples.is_adjusted() { [a.unexplained, b.unexplained] } else { [0.0; 2] };
+        pooling.with_common_causes(left).variance().sqrt() / 4.0
     };
     let fields = locals.iter().map(|local| local.field_error).collect();
     Ok(StandardErrors { couplings: edges.iter().map(of_edge).collect(), fields })

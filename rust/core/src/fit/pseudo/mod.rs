@@ -5,4 +5,6 @@ mod errors;
 mod objective;
 
 pub use errors::{StandardErrors, standard_errors};
-pub use objective::{BYTES_PER_EDGE, PseudoFit, Ridge, SlopePrior, fit, refit, spin_parameters};
+pub use objective::{
+    BYTES_PER_EDGE, PseudoFit, Ridge, SlopePrior, fit, on_slopes, refit, spin_parameters,
+};

@@ -1,10 +1,12 @@
 //! The penalised pseudo-likelihood, and the choice of its ridge.
 
+use std::ops::Range;
+
 use crate::data::Samples;
 use crate::graph::{Adjacency, Edge};
 use crate::prelude::*;
 use crate::regress::lbfgs::{self, Point};
-use crate::regress::{Design, Evaluator, Logistic, Regression, Stop};
+use crate::regress::{Design, Evaluator, Formula, Logistic, Regression, Stop};
 use crate::tuning::pseudo::*;
 use crate::tuning::regress::{DOUBLE_ROUNDING, HISTORY};
 
@@ -29,6 +31,14 @@ impl Ridge {
             Self::Auto(None) => (2 * edges / variables.max(1)).max(1) as f64,
         }
     }
+
+    /// Whoever fixes a faint ridge wants the plain optimum, also of the covariates.
+    pub fn design(self, samples: &Samples) -> Design {
+        match self {
+            Self::Fixed(value) => Design::new(samples).with_ridge_at_most(on_slopes(value)),
+            Self::Auto(_) => Design::new(samples),
+        }
+    }
 }
 
 /// A normal prior on one slope of the log odds. It holds where it is narrower than the ridge.
@@ -46,6 +56,9 @@ pub struct PseudoFit {
     /// Of the log odds: one for each edge, and one for each variable.
     pub slopes: Vec<f64>,
     pub intercepts: Vec<f64>,
+    /// Where fields differ by row, what is added to each variable's log odds: a formula without
+    /// intercept or features.
+    pub shifts: Vec<Formula>,
     /// The objective's second derivative in each slope, and then in each intercept.
     pub curvatures: Vec<f64>,
     pub ridge: f64,
@@ -65,7 +78,25 @@ impl PseudoFit {
             position[k + i as usize] += slope * samples.share(j as usize);
             position[k + j as usize] += slope * samples.share(i as usize);
         }
+        position.extend(self.shifts.iter().flat_map(|own| &own.coefficients[1..]));
         position
+    }
+
+    /// Moves an edge's slope, and keeps the mean log odds of its ends.
+    pub fn move_slope(&mut self, (index, [i, j]): (usize, Edge), by: f64, samples: &Samples) {
+        self.slopes[index] += by;
+        self.intercepts[i as usize] -= by * samples.share(j as usize);
+        self.intercepts[j as usize] -= by * samples.share(i as usize);
+    }
+
+    /// The regression of one variable on its neighbours in the graph that was fitted.
+    pub fn formula(&self, graph: &Adjacency, node: usize) -> Formula {
+        let plain =
+            || Formula { target: node as u32, coefficients: vec![0.0], ..Formula::default() };
+        let mut formula = self.shifts.get(node).cloned().unwrap_or_else(plain);
+        formula.coefficients[0] = self.intercepts[node];
+        graph.links(node).for_each(|(other, edge)| formula.add(other as u32, self.slopes[edge]));
+        formula
     }
 
     /// One step of MacKay's iteration, where these `shares` of the curvatures are evidence.
@@ -95,21 +126,23 @@ pub fn spin_parameters(edges: &[Edge], slopes: &[f64], intercepts: &[f64]) -> (V
 pub const BYTES_PER_EDGE: f64 = (16 * HISTORY + 180) as f64;
 
 /// The ridge on a slope of the log odds, β = 4 J, as in ridge β² / 2.
-pub(super) fn on_slopes(ridge: f64) -> f64 {
+pub fn on_slopes(ridge: f64) -> f64 {
     ridge.max(LEAST_RIDGE) / 8.0
 }
 
-/// On a complete table.
+/// On a complete table, from the regressions of all variables or from independence.
 pub fn fit(
     samples: &Samples,
     terms: Terms,
-    ridge: Ridge,
+    (ridge, start): (Ridge, &[Formula]),
     (tolerance, max_steps): Effort,
     control: &Control,
 ) -> Result<PseudoFit> {
-    let (design, k) = (Design::new(samples), terms.0.len());
+    let (design, k) = (ridge.design(samples), terms.0.len());
     let mut objective = Objective::new(&design, terms, control)?;
-    let mut point = Point::new([&vec![0.0; k], &objective.anchors[..]].concat());
+    let mut point =
+        Point::new([&vec![0.0; k], &objective.anchors[..], &objective.dense_centres].concat());
+    objective.start_at(start, &mut point.position);
     let rough = (ROUGH_TOLERANCE, max_steps / ROUGH_SHARE);
     let rounds = if let Ridge::Auto(_) = ridge { MAX_RIDGES } else { 0 };
     let mut ridge = ridge.value(k, samples.variables());
@@ -127,15 +160,16 @@ pub fn fit(
 }
 
 /// From a `start` near the optimum: the slopes, and each variable's log odds where its neighbours
-/// are at their means.
+/// are at their means. Its further coefficients of the dense block may follow.
 pub fn refit(
     design: &Design,
     terms: Terms,
-    start: Vec<f64>,
+    mut start: Vec<f64>,
     ridge: f64,
     effort: Effort,
     control: &Control,
 ) -> Result<PseudoFit> {
+    start.resize(terms.0.len() + design.dense() * design.samples().variables(), 0.0);
     Objective::new(design, terms, control)?.finish(Point::new(start), ridge, effort)
 }
 
@@ -154,7 +188,7 @@ fn reestimate(ridge: f64, slopes: &[f64], diagonal: &[f64]) -> (f64, f64) {
 }
 
 /// A position holds the slopes, then each variable's log odds where its neighbours are at their
-/// means. Centring so makes the Hessian nearly diagonal.
+/// means, then each one's further coefficients of the dense block. Centring so makes the Hessian nearly diagonal.
 struct Objective<'a> {
     design: &'a Design,
     graph: Adjacency,
@@ -162,6 +196,9 @@ struct Objective<'a> {
     regressions: Vec<Regression>,
     /// For each variable in turn, the means of its neighbours.
     centres: Vec<f64>,
+    /// And those of its real columns.
+    dense_centres: Vec<f64>,
+    edges: usize,
     anchors: Vec<f64>,
     /// Of all solves so far.
     steps: usize,
@@ -179,16 +216,61 @@ impl<'a> Objective<'a> {
         let centres =
             (0..n).flat_map(|v| graph.neighbours(v)).map(|&v| samples.share(v as usize)).collect();
         let anchors = (0..n).map(|v| samples.log_odds(v)).collect();
-        Ok(Self { design, graph, priors, regressions, centres, anchors, steps: 0, control })
+        let (dense_centres, edges) = (vec![0.0; n * (design.dense() - 1)], edges.len());
+        Ok(Self {
+            design,
+            graph,
+            priors,
+            regressions,
+            centres,
+            dense_centres,
+            edges,
+            anchors,
+            steps: 0,
+            control,
+        })
+    }
+
+    /// Each edge gets the mean of its ends' slopes.
+    fn start_at(&mut self, formulas: &[Formula], position: &mut [f64]) {
+        let samples = self.design.samples();
+        for (node, formula) in formulas.iter().enumerate() {
+            position[self.edges + node] = formula.coefficients[0];
+            for (other, slope) in formula.slopes() {
+                position[self.edges + node] += slope * samples.share(other as usize);
+                self.graph
+                    .find_edge(node, other as usize)
+                    .inspect(|&edge| position[edge] += slope / 2.0);
+            }
+            position[self.dense_at(node).1]
+                .copy_from_slice(&formula.coefficients[1..formula.dense()]);
+            self.regressions[node].formula_mut().levels.clone_from(&formula.levels);
+        }
     }
 
     fn finish(mut self, mut point: Point, ridge: f64, effort: Effort) -> Result<PseudoFit> {
         let (stop, n) = (self.minimise(&mut point, ridge, effort)?, self.anchors.len());
-        let intercepts = (0..n).map(|node| self.intercept(&point.position, node)).collect();
-        point.position.truncate(point.position.len() - n);
+        let mut intercepts =
+            Vec::from_iter((0..n).map(|node| self.intercept(&point.position, node)));
+        let mut shifts = Vec::new();
+        for (node, own) in
+            self.regressions.iter().enumerate().filter(|_| self.design.samples().is_adjusted())
+        {
+            let mut shift = Formula {
+                levels: own.formula().levels.clone(),
+                ..self.design.formula(node as u32, &[])
+            };
+            shift.coefficients[0] = intercepts[node];
+            shift.coefficients[1..].copy_from_slice(&point.position[self.dense_at(node).1]);
+            self.design.centre_levels(&mut shift, self.control)?;
+            intercepts[node] = std::mem::take(&mut shift.coefficients[0]);
+            shifts.push(shift);
+        }
+        point.position.truncate(self.edges);
         Ok(PseudoFit {
             slopes: point.position,
             intercepts,
+            shifts,
             curvatures: point.diagonal,
             ridge,
             stop,
@@ -221,39 +303,55 @@ impl<'a> Objective<'a> {
         Ok(Stop { steps: self.steps, ..stop })
     }
 
+    /// Where a variable's real columns have their centres, and their coefficients in a position.
+    fn dense_at(&self, node: usize) -> (Range<usize>, Range<usize>) {
+        let (width, first) = (self.design.dense() - 1, self.edges + self.anchors.len());
+        (node * width..(node + 1) * width, first + node * width..first + (node + 1) * width)
+    }
+
+    /// For each coefficient of a variable after its intercept: its place in a position, and its centre.
+    fn terms(&self, node: usize) -> impl Iterator<Item = (usize, f64)> {
+        let (centres, places) = self.dense_at(node);
+        let edges = self.graph.edge_ids(node).iter().map(|&edge| edge as usize);
+        let centres =
+            self.dense_centres[centres].iter().chain(&self.centres[self.graph.slots(node)]);
+        zip(places.chain(edges), centres.copied())
+    }
+
     /// Weighs the means by curvature, which makes the slopes orthogonal to the intercepts.
     fn recentre(&mut self, regressions: &[Regression], position: &mut [f64]) {
-        let k = position.len() - regressions.len();
         for (node, regression) in regressions.iter().enumerate() {
-            let (curvatures, slots) = (&regression.derivatives.curvatures, self.graph.slots(node));
-            for ((centre, own), &edge) in
-                zip(zip(&mut self.centres[slots], &curvatures[1..]), self.graph.edge_ids(node))
-            {
+            let (curvatures, (dense, places)) =
+                (&regression.derivatives.curvatures, self.dense_at(node));
+            let places = places.chain(self.graph.edge_ids(node).iter().map(|&edge| edge as usize));
+            let centres = self.dense_centres[dense]
+                .iter_mut()
+                .chain(&mut self.centres[self.graph.slots(node)]);
+            for ((centre, own), place) in zip(zip(centres, &curvatures[1..]), places) {
                 let mean = (own + LEAST_CURVATURE * *centre) / (curvatures[0] + LEAST_CURVATURE);
-                let shift = (mean - std::mem::replace(centre, mean)) * position[edge as usize];
-                position[k + node] += shift;
+                let shift = (mean - std::mem::replace(centre, mean)) * position[place];
+                position[self.edges + node] += shift;
                 self.anchors[node] += shift;
             }
         }
     }
 
     fn intercept(&self, position: &[f64], node: usize) -> f64 {
-        let ends = zip(&self.centres[self.graph.slots(node)], self.graph.edge_ids(node));
-        let mean = ends.map(|(centre, &edge)| centre * position[edge as usize]);
-        position[position.len() - self.anchors.len() + node] - mean.sum::<f64>()
+        let mean = self.terms(node).map(|(place, centre)| centre * position[place]);
+        position[self.edges + node] - mean.sum::<f64>()
     }
 
     /// The coefficients of one variable's regression.
     fn place(&self, position: &[f64], node: usize, coefficients: &mut [f64]) {
         coefficients[0] = self.intercept(position, node);
-        let slopes = zip(&mut coefficients[1..], self.graph.edge_ids(node));
-        slopes.for_each(|(slope, &edge)| *slope = position[edge as usize]);
+        let slopes = zip(&mut coefficients[1..], self.terms(node));
+        slopes.for_each(|(slope, (place, _))| *slope = position[place]);
     }
 
     /// Adds up the regressions' derivatives, in the centred parameters.
     fn assemble(&self, regressions: &[Regression], point: &mut Point, ridge: f64) {
         let Point { position, value, gradient, diagonal, rounding } = point;
-        let k = position.len() - regressions.len();
+        let (k, dense) = (self.edges, self.design.dense());
         (*value, *rounding) = (0.0, DOUBLE_ROUNDING);
         for edge in 0..k {
             let own = self.priors.get(edge).filter(|own| 2.0 * own.precision > ridge);
@@ -272,9 +370,19 @@ impl<'a> Objective<'a> {
             let is_constant = self.design.samples().is_constant(node);
             gradient[k + node] = if is_constant { 0.0 } else { slope + ANCHOR * offset };
             diagonal[k + node] = curvature + LEAST_CURVATURE;
+            let (centres, places) = self.dense_at(node);
+            for ((place, centre), own) in
+                zip(zip(places, &self.dense_centres[centres]), &found.gradient[1..])
+            {
+                let pull = self.design.ridge() * position[place];
+                *value += pull * position[place] / 2.0;
+                gradient[place] = if is_constant { 0.0 } else { own - centre * slope + pull };
+                // A real column has a variance of one, and is taken to have it under any weights.
+                diagonal[place] = curvature + LEAST_CURVATURE;
+            }
             let ends = zip(&self.centres[self.graph.slots(node)], self.graph.edge_ids(node));
             for ((&centre, &edge), (own_slope, own_curvature)) in
-                zip(ends, zip(&found.gradient[1..], &found.curvatures[1..]))
+                zip(ends, zip(&found.gradient[dense..], &found.curvatures[dense..]))
             {
                 let edge = edge as usize;
                 gradient[edge] += own_slope - centre * slope;

@@ -9,6 +9,7 @@ mod propagation;
 mod query;
 mod rows;
 mod settings;
+mod shifted;
 #[cfg(test)]
 mod tests;
 mod walks;
@@ -20,3 +21,4 @@ pub use propagation::beliefs_from_above;
 pub use query::{infer, log_partition};
 pub use rows::{fill_probabilities, log_likelihoods};
 pub use settings::{Method, Schedule, Settings};
+pub use shifted::{fill_shifted_probabilities, shifted_log_likelihoods};

@@ -25,17 +25,28 @@ pub fn log_likelihoods(
 ) -> Result<(Vec<f64>, usize)> {
     let mut values = Array2::zeros((rows.rows(), 1));
     control.begin("Scoring rows", rows.rows() as u64);
+    let unconverged =
+        values_of(model, log_partition, (rows, values.view_mut()), settings, control)?;
+    Ok((values.into_raw_vec_and_offset().0, unconverged))
+}
+
+pub(super) fn values_of(
+    model: &Model,
+    log_partition: f64,
+    (rows, values): (&Samples, ArrayViewMut2<f64>),
+    settings: &Settings,
+    control: &Control,
+) -> Result<usize> {
     let monitor = Monitor { control, shown: false };
     let query = Query { model, need: Need::Partition, settings: *settings, monitor };
-    let unconverged = fill_rows(query, rows, values.view_mut(), |band, values| {
+    fill_rows(query, rows, values, |band, values| {
         // A row without any cell has the probability 1.
         let any_seen = band.seen.iter().fold(0, |any, seen| any | seen);
         for (lane, (value, exponent)) in zip(values, band.exponents(model)).enumerate() {
             *value = if any_seen >> lane & 1 == 1 { exponent - log_partition } else { 0.0 };
         }
         any_seen
-    })?;
-    Ok((values.into_raw_vec_and_offset().0, unconverged))
+    })
 }
 
 /// Writes the probability that each cell is +1 given the cells that its row has, and returns the
@@ -49,6 +60,16 @@ pub fn fill_probabilities(
 ) -> Result<usize> {
     require!(table.dim() == (rows.rows(), rows.variables()), "the output has another shape");
     control.begin("Predicting cells", rows.rows() as u64);
+    probabilities_of(model, rows, table, settings, control)
+}
+
+pub(super) fn probabilities_of(
+    model: &Model,
+    rows: &Samples,
+    table: ArrayViewMut2<f64>,
+    settings: &Settings,
+    control: &Control,
+) -> Result<usize> {
     let monitor = Monitor { control, shown: false };
     let query = Query { model, need: Need::Marginals, settings: *settings, monitor };
     fill_rows(query, rows, table, |band, table| {

@@ -3,6 +3,7 @@
 use ndarray::ArrayViewMut1;
 
 use super::noise::Noise;
+use super::weighted_sums::GROUPS;
 use crate::data::BitMatrix;
 use crate::prelude::*;
 use crate::simd::{Block, Vector};
@@ -17,6 +18,8 @@ pub struct ChainBatch<const COPIES: usize = 1> {
     pub aside: Vec<[Block; COPIES]>,
     /// For each site, the chains in which it keeps its spin. Empty if there are none.
     pub fixed: Vec<Block>,
+    /// For each site, what each chain adds to its log odds, as `f32`. Empty if none does.
+    pub shifts: Vec<[Block; GROUPS]>,
     pub shape: Shape,
 }
 
@@ -49,7 +52,7 @@ impl<const COPIES: usize> ChainBatch<COPIES> {
     /// All spins at -1.
     pub fn new(sites: usize, shape: Shape) -> Result<Self> {
         let spins = memory::zeroed(sites, "the chains")?;
-        Ok(Self { spins, aside: Vec::new(), fixed: Vec::new(), shape })
+        Ok(Self { spins, aside: Vec::new(), fixed: Vec::new(), shifts: Vec::new(), shape })
     }
 
     /// Copies the chains to a band of rows, where site `k` has the column `columns[k]`.

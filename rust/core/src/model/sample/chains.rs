@@ -3,13 +3,16 @@
 use super::batch::{ChainBatch, Shape, to_table};
 use super::energy::Exponent;
 use super::gibbs::Gibbs;
+use super::weighted_sums::GROUPS;
 use crate::Model;
 use crate::data::BitMatrix;
+use crate::model::ShiftedModel;
 use crate::prelude::*;
 use crate::rng::child_seed;
 use crate::simd::Block;
 
 /// Independent Gibbs chains on one graph. They run in batches of 512.
+#[derive(Clone)]
 pub struct Chains {
     gibbs: Gibbs,
     batches: Vec<ChainBatch>,
@@ -28,6 +31,19 @@ impl Chains {
         let start = |k| ChainBatch::random(sites, Shape::of(count, k), child_seed(seed, k as u64));
         let batches = (0..batches).into_par_iter().map(start).collect::<Result<_>>()?;
         Ok(Self { gibbs: Gibbs::new(model), batches, count, seed, sweeps: 0, changed_at: 0 })
+    }
+
+    /// One chain at the covariates of each of these rows.
+    pub fn shifted(shifted: ShiftedModel, rows: &[usize], seed: u64) -> Result<Self> {
+        let (mut chains, shifts) =
+            (Self::new(shifted.model, rows.len(), seed)?, shifted.of_rows(rows));
+        chains.shift(|variable| {
+            let mut blocks = vec![Block::default(); rows.len().div_ceil(16)];
+            let log_odds = bytemuck::cast_slice_mut::<_, f32>(&mut blocks);
+            zip(log_odds, shifts(variable)).for_each(|(to, shift)| *to = 2.0 * shift as f32);
+            Ok(blocks)
+        })?;
+        Ok(chains)
     }
 
     pub fn count(&self) -> usize {
@@ -81,6 +97,24 @@ impl Chains {
         for (index, batch) in self.batches.iter_mut().enumerate() {
             batch.fixed = variables.iter().map(|&v| cells.column(v as usize)[index]).collect();
         }
+    }
+
+    /// Gives each chain fields of its own. `log_odds` has what each adds to a variable's, as `f32`.
+    pub fn shift(&mut self, log_odds: impl Fn(usize) -> Result<Vec<Block>> + Sync) -> Result<()> {
+        let variables = &self.gibbs.layout.variables;
+        for batch in &mut self.batches {
+            batch.shifts = memory::zeroed(variables.len(), "the fields of the rows")?;
+        }
+        for (first, some) in zip((0..).step_by(Block::BITS), variables.chunks(Block::BITS)) {
+            let found: Vec<_> =
+                some.par_iter().map(|&v| log_odds(v as usize)).collect::<Result<_>>()?;
+            for (site, all) in zip(first.., found) {
+                for (batch, own) in zip(&mut self.batches, all.chunks(GROUPS)) {
+                    batch.shifts[site][..own.len()].copy_from_slice(own);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Moves each chain to a row of `table`, which has the shape of [`spins`](Self::spins).

@@ -21,6 +21,7 @@ pub mod modes;
 mod noise;
 mod perfect;
 mod population;
+mod shifted;
 mod strata;
 mod stratified;
 mod tempering;
@@ -33,6 +34,7 @@ pub use chains::Chains;
 pub use counts::MarginalCounts;
 pub use job::{Diagnostics, Sampler, SamplerRun};
 pub use population::Population;
+pub use shifted::draw_shifted;
 pub use strata::Strata;
 
 use crate::Model;

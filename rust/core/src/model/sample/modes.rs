@@ -53,6 +53,12 @@ impl Mode {
         Self { fields, means, bound, slack, hits: 1 }
     }
 
+    /// About the log of the mass of a mode with these means, to second order in the couplings.
+    pub fn log_mass_around(model: &Model, means: &[f64]) -> f64 {
+        let mode = Self::new(model, means);
+        mode.bound + mode.slack / 2.0
+    }
+
     /// Whether the two laws overlap, by their symmetrised divergence.
     fn overlaps(&self, other: &Self) -> bool {
         let terms = zip(zip(&self.means, &other.means), zip(&self.fields, &other.fields));

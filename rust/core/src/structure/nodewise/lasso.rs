@@ -54,9 +54,10 @@ fn select(
     gamma: f64,
 ) -> Result<bool> {
     let penalty = Lasso { level: 0.0, scales, ridge: Ridge::new(0.0) };
+    let inflation = evaluator.design.inflation();
     let (mut set, null) = WorkingSet::start(evaluator, regression, penalty, FINAL_TOLERANCE)?;
     let others = scales.iter().filter(|&&scale| scale > 0.0).count().max(2) as f64 - 1.0;
-    let mut path = Path::new(set.regression, set.penalty.level, others, gamma);
+    let mut path = Path::new(set.regression, set.penalty.level, others, (gamma, inflation));
     path.record(0, null, None);
     while let Some(step) = path.next_stride() {
         set.penalty.level = path.level(step);
@@ -104,9 +105,9 @@ struct Path {
 }
 
 impl Path {
-    fn new(null: &Regression, highest: f64, others: f64, gamma: f64) -> Self {
+    fn new(null: &Regression, highest: f64, others: f64, (gamma, inflation): (f64, f64)) -> Self {
         let ([minus, plus], dense) = (null.derivatives.totals, null.formula().dense());
-        let price = (minus + plus).ln() + 2.0 * gamma * others.ln() + TIE;
+        let price = inflation * ((minus + plus).ln() + 2.0 * gamma * others.ln()) + TIE;
         let lowest = if minus + plus < others { 1e-2 } else { 1e-4 };
         let noise = (price * minus * plus / (minus + plus)).sqrt();
         Self { highest, lowest, price, noise, dense, points: Vec::new() }

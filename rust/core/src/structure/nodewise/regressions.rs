@@ -3,10 +3,12 @@
 use crate::Model;
 use crate::cluster::Executor;
 use crate::data::{BitMatrix, Samples, count_ones};
+use crate::fit::Adjustment;
 use crate::graph::Edge;
 use crate::prelude::*;
-use crate::regress::{Coding, Design, Evaluator, Loss, Regression};
+use crate::regress::{Coding, Design, Evaluator, Loss, Order, Regression};
 use crate::structure::sparse::imputation_model;
+use crate::tuning::regress::COVARIATE_RIDGE;
 
 /// Each variable's own view of the model, in the original spins.
 pub struct Nodewise {
@@ -15,6 +17,7 @@ pub struct Nodewise {
     pub fields: Vec<f64>,
     means: Vec<f64>,
     converged: bool,
+    adjustment: Option<Adjustment>,
 }
 
 /// What the regressions leave out.
@@ -31,6 +34,7 @@ pub struct NodewiseFit {
     pub model: Model,
     pub means: Vec<f64>,
     pub converged: bool,
+    pub adjustment: Option<Adjustment>,
 }
 
 impl Nodewise {
@@ -42,7 +46,7 @@ impl Nodewise {
         control: &Executor,
         regress: impl Fn(&mut Evaluator<L>, &mut Regression, &[f64]) -> Result<bool> + Sync,
     ) -> Result<Self> {
-        let coding = Coding::new(samples)?;
+        let coding = Coding::new(samples, control)?;
         let em = imputation_model(samples, control)?;
         let (mut used, n) =
             (em.map_or_else(|| coding.samples.clone(), |em| em.completed), samples.variables());
@@ -73,13 +77,21 @@ impl Nodewise {
             let scales = within.as_ref().unwrap_or(&scales);
             let converged = scales[target as usize] == 0.0
                 || regress(&mut Evaluator::new(&design, control), &mut own, scales)?;
-            control.advance(1).map(|()| (own.formula().clone(), converged))
+            let mut formula = own.formula().clone();
+            if !formula.levels.is_empty() {
+                // The levels are those of the last evaluation, which came before the last step.
+                let mut last = Regression::new(formula);
+                Evaluator::<L>::new(&design, control).evaluate(&mut last, Order::Gradient)?;
+                formula = last.formula().clone();
+                design.centre_levels(&mut formula, control)?;
+            }
+            control.advance(1).map(|()| (formula, converged))
         };
         let (formulas, converged): (Vec<_>, Vec<bool>) =
             targets.par_iter().with_max_len(1).map(solve).collect::<Result<_>>()?;
         let alone = |v: usize| samples.log_odds(v) / 2.0;
         let (mut couplings, mut fields) = (Vec::new(), Vec::from_iter((0..n).map(alone)));
-        for formula in formulas {
+        for formula in &formulas {
             let (target, slopes) = (formula.target, formula.slopes().map(|(_, slope)| slope));
             let field = formula.coefficients[0] / 2.0 + slopes.sum::<f64>() / 4.0;
             fields[target as usize] = coding.sign(&[target]) * field;
@@ -89,13 +101,22 @@ impl Nodewise {
         }
         couplings.sort_by_key(|&([i, j], _): &(Edge, f64)| [i.min(j), i.max(j), i]);
         let (means, converged) = (coding.means(&used), !converged.contains(&false));
-        Ok(Self { couplings, fields, means, converged })
+        let adjustment = match used.is_adjusted() {
+            true => Some(Adjustment::new((&coding, &design), formulas, COVARIATE_RIDGE, control)?),
+            false => Adjustment::without_effect(&coding),
+        };
+        Ok(Self { couplings, fields, means, converged, adjustment })
     }
 
     /// With these couplings in place of the regressions' own.
     pub fn merged(self, (edges, couplings): (Vec<Edge>, Vec<f64>)) -> Result<NodewiseFit> {
-        let Self { fields, means, converged, .. } = self;
-        Ok(NodewiseFit { model: Model::new(edges, couplings, fields)?, means, converged })
+        let Self { fields, means, converged, adjustment, .. } = self;
+        Ok(NodewiseFit {
+            model: Model::new(edges, couplings, fields)?,
+            means,
+            converged,
+            adjustment,
+        })
     }
 
     /// Averages each edge's two couplings, and keeps it if `keep(nonzero ends, average)`.

@@ -21,7 +21,7 @@ pub fn unconfirmed_edges(
     cut: f64,
     control: &Executor,
 ) -> Result<Vec<(Edge, f64)>> {
-    let (samples, n) = (&Coding::new(samples)?.samples, samples.variables());
+    let (samples, n) = (&Coding::new(samples, control)?.samples, samples.variables());
     let (mut degrees, mut active, barred) = (vec![0; n], vec![false; n], HashSet::new());
     doubtful.as_flattened().iter().for_each(|&end| active[end as usize] = true);
     doubtful.iter().chain(settled).flatten().for_each(|&end| degrees[end as usize] += 1);
@@ -31,8 +31,7 @@ pub fn unconfirmed_edges(
     // Large neighbourhoods are built up from their strongest edges, and small ones pruned.
     let is_small = |edge: &&Edge| edge.iter().all(|&end| degrees[end as usize] <= FIRST_PARTNERS);
     let first = Vec::from_iter(doubtful.iter().filter(is_small).copied());
-    let mut search =
-        GraphSearch::new((samples, em.take()), &active, &barred, &settled, vec![false; n])?;
+    let mut search = GraphSearch::new((samples, em.take()), &active, &barred, &settled)?;
     search.start(&tests, &first);
     search.keep(doubtful.iter().copied(), control)?;
     search.climb(&Prior::cut(cut), 0.0, control)?;

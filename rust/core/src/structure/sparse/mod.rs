@@ -7,7 +7,10 @@
 
 mod classes;
 mod confirmation;
+mod curves;
 mod degrees;
+mod dimension;
+mod factors;
 mod marginal;
 mod nominations;
 mod pairs;
@@ -30,12 +33,13 @@ use self::prior::{Evidence, Prior};
 pub(crate) use self::refits::TestVariables;
 use self::scope::Scope;
 use crate::cluster::Executor;
-use crate::data::Samples;
-use crate::fit::Em;
+use crate::data::{Factors, Samples};
+use crate::fit::{Em, Fit, Start, fit_on_graph};
 use crate::graph::Edge;
 use crate::prelude::*;
-use crate::regress::Coding;
+use crate::regress::{Coding, Formula};
 use crate::tuning::fit::em::MOST_STEPS;
+use crate::tuning::structure::factors::LAST_ROUND;
 use crate::tuning::structure::sparse::*;
 
 pub struct SparseGraph {
@@ -44,7 +48,11 @@ pub struct SparseGraph {
     /// For each of those, the posterior mean of J in the table's own spins.
     pub mean_couplings: Vec<f64>,
     /// Where cells are missing, their draws in the spins of [`Coding`].
-    pub em: Option<Em>,
+    em: Option<Em>,
+    /// Any hidden factors, in those spins too.
+    factors: Option<Factors>,
+    /// Where fields differ by row, each variable's regression on its neighbours.
+    formulas: Vec<Formula>,
     /// Whether the regressions behind the last tests did.
     pub converged: bool,
 }
@@ -54,8 +62,15 @@ impl SparseGraph {
         self.posteriors.iter().filter(|pair| pair.is_edge()).map(|pair| pair.edge).collect()
     }
 
+    /// The parameters on this graph, of the table that it was learned from.
+    pub fn fit(&mut self, samples: &Samples, control: &Control) -> Result<Fit> {
+        let start =
+            Start { em: self.em.take(), factors: self.factors.as_ref(), formulas: &self.formulas };
+        fit_on_graph(samples, (&self.edges(), &self.shrinkage()), start, control)
+    }
+
     /// For each edge, the prior precision of its slope that undoes the bias of its selection.
-    pub fn shrinkage(&self) -> Vec<f64> {
+    fn shrinkage(&self) -> Vec<f64> {
         self.posteriors.iter().filter(|pair| pair.is_edge()).map(Posterior::shrinkage).collect()
     }
 }
@@ -65,7 +80,7 @@ pub fn imputation_model(samples: &Samples, control: &Executor) -> Result<Option<
     if !samples.has_scattered_gaps() {
         return Ok(None);
     }
-    let graph = sparse_ising(samples, &[], &[], false, control)?;
+    let graph = sparse_ising(samples, [&[], &[]], Some(0), false, control)?;
     let edges = graph.edges();
     settled(graph.em, &edges, control)
 }
@@ -76,9 +91,9 @@ pub fn rough_imputation_model(samples: &Samples, control: &Executor) -> Result<O
     if !samples.has_scattered_gaps() {
         return Ok(None);
     }
-    let samples = &Coding::new(samples)?.samples;
+    let samples = &Coding::new(samples, control)?.samples;
     let scope = Scope::new(samples, [&[], &[]], control)?;
-    let mut search = scope.first_graph(samples, control)?.0;
+    let mut search = scope.first_graph(samples, 0, control)?.0;
     scope.widen(&mut search, control)?;
     let mut edges = Vec::from_iter(search.edges().chain(scope.copies.iter().map(|copy| copy.0)));
     edges.sort_unstable();
@@ -92,23 +107,33 @@ fn settled(mut em: Option<Em>, edges: &[Edge], control: &Control) -> Result<Opti
 }
 
 /// Edges have their lower end first, and none is in both lists. If it `lists_all`, a narrow table
-/// gets a posterior for every pair, and not just for those with a fair chance.
+/// gets a posterior for every pair, and not just for those with a fair chance. The number of hidden
+/// `factors` is chosen unless it is given.
 pub fn sparse_ising(
     samples: &Samples,
-    required: &[Edge],
-    forbidden: &[Edge],
+    [required, forbidden]: [&[Edge]; 2],
+    factors: Option<usize>,
     lists_all: bool,
     control: &Executor,
 ) -> Result<SparseGraph> {
-    let (coding, n) = (Coding::new(samples)?, samples.variables());
+    let (coding, n) = (Coding::new(samples, control)?, samples.variables());
     let scope = Scope::new(&coding.samples, [required, forbidden], control)?;
     let Scope { pairs, floor, .. } = scope;
     let plain = |test| Evidence { sets_sign: true, ..Evidence::default() }.with(test, || 1.0, 1.0);
     let copies: Vec<_> = scope.copies.iter().map(|&(_, test)| plain(test)).collect();
-    let (mut search, dependent) = scope.first_graph(&coding.samples, control)?;
+    let (mut search, dependent) = match factors {
+        Some(count) => scope.first_graph(&coding.samples, count, control)?,
+        None => match dimension::briefest(&scope, &coding.samples, control)? {
+            Some(search) => (search, Vec::new()),
+            None => scope.first_graph(&coding.samples, 0, control)?,
+        },
+    };
     let mut prior = Prior::cut(scope.cautious);
     for epoch in 0..MAX_EPOCHS {
         search.redraw(epoch, control)?;
+        if epoch < LAST_ROUND {
+            search.refine_factors(false, control)?;
+        }
         search.scan(floor - SCAN_SLACK, control)?;
         search.classify(pairs, control)?;
         let evidence = search.evidence().chain(copies.iter().copied());
@@ -155,5 +180,8 @@ pub fn sparse_ising(
     posteriors.sort_unstable_by_key(|posterior| (posterior.edge, !posterior.is_edge()));
     posteriors.dedup_by_key(|posterior| posterior.edge);
     let mean_couplings = posteriors.iter().map(|p| coding.sign(&p.edge) * p.mean / 4.0).collect();
-    Ok(SparseGraph { posteriors, mean_couplings, converged: search.converged(), em: search.em })
+    let (converged, factors) = (search.converged(), search.design.samples().factors().cloned());
+    let formulas =
+        search.formulas().filter(|_| search.design.samples().is_adjusted()).cloned().collect();
+    Ok(SparseGraph { posteriors, mean_couplings, converged, factors, formulas, em: search.em })
 }

@@ -8,7 +8,7 @@ use crate::count::PANEL;
 use crate::data::Samples;
 use crate::prelude::*;
 use crate::regress::{Design, Evaluator, Formula, Logistic};
-use crate::tuning::structure::sparse::{LARGE_SCAN, NOMINATIONS, least_tolerance};
+use crate::tuning::structure::sparse::{COARSE_SCAN, LARGE_SCAN, NOMINATIONS, least_tolerance};
 
 /// For each neighbourhood's variable, its strongest partners among the active ones whose z is
 /// about `floor` or more. Each neighbourhood comes with the partners to leave out, rising.
@@ -32,7 +32,8 @@ pub fn nominations(
         targets.iter().map(|(formula, ..)| formula.target).chain(others).collect();
     let products = (targets.len() * order.len()) as f64
         * design.samples().size().max(design.samples().rows() as f64);
-    let plan = ScanPlan { order, is_large: products > LARGE_SCAN };
+    let is_coarse = design.samples().is_adjusted() && floor > COARSE_SCAN;
+    let plan = ScanPlan { order, is_large: products > LARGE_SCAN || is_coarse };
     let task = |first, targets| CheckResiduals { plan: plan.clone(), first, targets };
     let lists = if let Some(cluster) = design.cluster(control).filter(|_| targets.len() > PANEL) {
         let len = targets.len().div_ceil(2 * tasks_in_flight(cluster)).next_multiple_of(PANEL);
@@ -65,7 +66,10 @@ impl Task for CheckResiduals {
 impl CheckResiduals {
     fn run_on(self, design: &Design, control: &Control) -> Result<Vec<Vec<u32>>> {
         let (Self { plan, first, targets }, samples) = (self, design.samples());
-        let precision = |v: usize| 1.0 / (samples.ones()[v] as f64 * (1.0 - samples.share(v)));
+        let alone = design.unexplained(control)?;
+        let precision = |v: usize| {
+            1.0 / (samples.ones()[v] as f64 * (1.0 - samples.share(v)) * alone(v as u32))
+        };
         let precisions: Vec<f64> = plan.order.iter().map(|&v| precision(v as usize)).collect();
         let room = |formula: &Formula| NOMINATIONS + formula.features.len();
         let targets = targets
@@ -90,7 +94,7 @@ impl CheckResiduals {
             })?;
         } else {
             design.prepare(formulas.iter(), control)?;
-            let scan = PlaneScan::new(design, &plan, &precisions)?;
+            let scan = PlaneScan::new(design, &plan, &precisions, control)?;
             // Several panels share each band of partners, while every thread still gets many parts.
             let panels = formulas.len() / (16 * PANEL * rayon::current_num_threads());
             let len = PANEL * panels.clamp(1, 8);

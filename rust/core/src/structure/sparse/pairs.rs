@@ -78,5 +78,7 @@ pub fn collinearity(nodes: &[Node], edge: Edge) -> f64 {
 
 /// The variance of a pair's z, if it is no edge.
 pub fn inflation(design: &Design, nodes: &[Node], edge: Edge) -> f64 {
-    design.samples().effect_on(&edge) * null_variance(collinearity(nodes, edge))
+    design.samples().effect_on(&edge)
+        * design.inflation()
+        * null_variance(collinearity(nodes, edge))
 }

@@ -1,16 +1,20 @@
 //! The products of residuals with all columns of a wide, dense table.
 //!
 //! A residual is rounded to a weighted sum of a few bit planes, so that its products with all
-//! columns are popcounts. That is accurate enough to nominate pairs for the exact tests.
+//! columns are popcounts. That is accurate enough to nominate pairs for the exact tests. Where
+//! fields differ by row, the error of rounding goes with their causes, as all partners do, so that
+//! part of it is taken out again.
 
 use std::ops::Range;
 
+use bytemuck::{cast_slice_mut, must_cast};
+
 use super::shortlist::Shortlist;
 use crate::count::{Gram, PANEL};
-use crate::data::{BitMatrix, Samples, gather_bits, set_bits};
+use crate::data::{BitMatrix, Samples, set_bits};
 use crate::prelude::*;
-use crate::regress::{Design, Evaluator, Formula, Logistic, by_cell};
-use crate::simd::{F64x8, LANES, total, vectorized};
+use crate::regress::{Design, Evaluator, Formula, Logistic, Projection, Residuals};
+use crate::simd::{Kernel, Vector, dispatch, vectorized};
 use crate::tuning::structure::sparse::{LLOYD_ROUNDS, PLANES, PLANES_IF_LARGE, SCAN_BAND};
 
 /// A number for each target of a panel.
@@ -31,8 +35,11 @@ pub struct PlaneScan<'a> {
     /// A copy of the partners' columns, and the reciprocal of each one's sum of squares.
     partners: Samples,
     precisions: &'a [f64],
+    projection: Option<&'a Projection>,
     planes: usize,
     rows: f64,
+    /// A column that is set in every row.
+    all: BitMatrix,
 }
 
 /// The rounded residuals of up to [`PANEL`] targets, each scaled to a mean square of one.
@@ -42,14 +49,32 @@ struct Planes {
     heights: Vec<ByLane>,
     /// Each residual's sum.
     totals: ByLane,
+    /// The coordinates of what the rounding left, in the basis of the design's projection.
+    errors: Vec<[f32; PANEL]>,
 }
 
 impl<'a> PlaneScan<'a> {
-    pub fn new(design: &'a Design, plan: &'a ScanPlan, precisions: &'a [f64]) -> Result<Self> {
+    pub fn new(
+        design: &'a Design,
+        plan: &'a ScanPlan,
+        precisions: &'a [f64],
+        control: &Control,
+    ) -> Result<Self> {
         let partners = design.samples().select_columns(&plan.order)?;
         let planes = if plan.is_large { PLANES_IF_LARGE } else { PLANES };
         let rows = design.samples().size();
-        Ok(Self { design, plan, partners, precisions, planes, rows })
+        let projection =
+            design.samples().is_adjusted().then(|| design.projection(control)).transpose()?;
+        Ok(Self {
+            design,
+            plan,
+            partners,
+            precisions,
+            projection,
+            planes,
+            rows,
+            all: BitMatrix::ones(design.samples().rows(), 1)?,
+        })
     }
 
     /// Fills the lists of the targets from position `first` on.
@@ -94,6 +119,18 @@ impl<'a> PlaneScan<'a> {
             let ones = gram.multiply(left(), (values, band.clone()), weights, control)?;
             accumulate(products, ones, heights);
         }
+        if let Some(projection) = self.projection {
+            vectorized!({
+                for (products, &partner) in zip(products, &self.plan.order[band]) {
+                    let (mut sums, own) =
+                        ([0.0; PANEL], projection.coordinates.row(partner as usize));
+                    for (errors, own) in zip(&panel.errors, own.as_slice().expect("a row")) {
+                        zip(&mut sums, errors).for_each(|(sum, error)| *sum += own * error);
+                    }
+                    zip(products, sums).for_each(|(product, sum)| *product += f64::from(sum));
+                }
+            });
+        }
         Ok(())
     }
 
@@ -129,74 +166,90 @@ impl<'a> PlaneScan<'a> {
             bits: BitMatrix::zeros(samples.rows(), (self.planes + 1) * PANEL)?,
             heights: vec![[0.0; PANEL]; self.planes + 1],
             totals: [0.0; PANEL],
+            errors: vec![[0.0; PANEL]; self.projection.map_or(0, |own| own.coordinates.ncols())],
         };
-        let mut rows = vec![0; samples.rows().next_multiple_of(64)];
         let mut evaluator = Evaluator::<Logistic>::new(self.design, control);
         for (lane, formula) in targets.iter().enumerate() {
             control.check()?;
-            let cells = evaluator.observations(formula)?;
-            let ([_, mut rest, ..], weights) =
-                (by_cell::<Logistic>(&cells.log_odds), &cells.weights);
-            let squares: f64 = zip(&rest, weights).map(|(rest, weight)| weight * rest * rest).sum();
-            // The products count each row of the table once, whatever it stands for.
-            let scale = (self.rows * samples.unit() / (squares + 1e-9)).sqrt();
-            let mut codes = vec![1 << self.planes; rest.len()];
-            for plane in 0..self.planes {
-                let (cut, [low, high]) = two_levels(&rest, weights);
-                let mut upper_weight = 0.0;
-                for ((rest, code), weight) in zip(zip(&mut rest, &mut codes), weights) {
-                    let is_upper = *rest > cut;
-                    *code |= u8::from(is_upper) << plane;
-                    *rest -= if is_upper { high } else { low };
-                    upper_weight += if is_upper { *weight } else { 0.0 };
-                }
+            let mut rest = evaluator.residuals(formula)?;
+            let mut bits = vec![vec![u16::MAX; rest.values.len()]; self.planes + 1];
+            let mut scale = None;
+            for (plane, upper) in bits[..self.planes].iter_mut().enumerate() {
+                let (squares, [low, high]) = dispatch(TwoLevels { rest: &mut rest, upper });
+                // The products count each row of the table once, whatever it stands for.
+                let scale =
+                    *scale.get_or_insert((self.rows * samples.unit() / (squares + 1e-9)).sqrt());
                 panel.heights[plane][lane] = scale * (high - low);
                 panel.heights[self.planes][lane] += scale * low;
-                panel.totals[lane] += scale * (high - low) * upper_weight / samples.unit();
             }
-            if samples.given().is_some() {
-                panel.totals[lane] +=
-                    panel.heights[self.planes][lane] * total(weights) / samples.unit();
+            if self.projection.is_some() {
+                let errors = self.design.coordinates(&rest, control)?;
+                let scale = scale.unwrap_or(0.0) / samples.unit();
+                zip(&mut panel.errors, errors)
+                    .for_each(|(all, own)| all[lane] = (scale * own) as f32);
             }
-            cells.by_row(samples, formula, &codes, &mut rows);
-            for plane in 0..self.used_planes() {
-                gather_bits(&rows, plane, panel.bits.words_mut(plane * PANEL + lane));
+            rest.by_row(samples, formula, &mut bits[..self.used_planes()]);
+            for (plane, bits) in bits[..self.used_planes()].iter().enumerate() {
+                let words = panel.bits.words_mut(plane * PANEL + lane);
+                cast_slice_mut(words).copy_from_slice(bits);
+                zip(&mut *words, self.all.words(0)).for_each(|(word, all)| *word &= all);
+                panel.totals[lane] += panel.heights[plane][lane] * samples.weigh(words) as f64;
             }
         }
         Ok(panel)
     }
 }
 
-/// The two levels that best stand for the weighted values, by Lloyd's method, and their border.
-fn two_levels(values: &[f64], weights: &[f64]) -> (f64, [f64; 2]) {
-    let [total, sum] = sums(values, weights, |value| [1.0, value]);
-    // Starting on the side of the longer tail lets rare large residuals have a level of their own.
-    let [squares, cubes] = sums(values, weights, |value| [value * value, value * value * value]);
-    let (mut cut, mut levels) = (0.0, [0.0, cubes / (squares + 1e-300)]);
-    for _ in 0..LLOYD_ROUNDS {
-        cut = (levels[0] + levels[1]) / 2.0;
-        let [upper, upper_sum] =
-            sums(values, weights, |value| if value > cut { [1.0, value] } else { [0.0; 2] });
-        let mean = |sum: f64, weight: f64| if weight > 0.0 { sum / weight } else { 0.0 };
-        levels = [mean(sum - upper_sum, total - upper), mean(upper_sum, upper)];
-    }
-    (cut, levels)
+/// Finds the two levels that best stand for the weighted residuals, by Lloyd's method, marks those
+/// at the `upper` one, and takes each one's level off. Returns their sum of squares and the levels.
+struct TwoLevels<'a> {
+    rest: &'a mut Residuals,
+    upper: &'a mut [u16],
 }
 
-/// The weighted sums of two functions of the values, which fill whole lanes.
-fn sums(values: &[f64], weights: &[f64], terms: impl Fn(f64) -> [f64; 2]) -> [f64; 2] {
-    vectorized!({
-        let mut sums = [F64x8::ZERO; 2];
-        for (values, weights) in zip(values.as_chunks::<LANES>().0, weights.as_chunks::<LANES>().0)
-        {
-            for lane in 0..LANES {
-                let [first, second] = terms(values[lane]);
-                sums[0].0[lane] += weights[lane] * first;
-                sums[1].0[lane] += weights[lane] * second;
+impl Kernel for TwoLevels<'_> {
+    type Output = (f64, [f64; 2]);
+
+    #[inline(always)]
+    fn run<V: Vector>(self) -> Self::Output {
+        let Residuals { values, weights, .. } = self.rest;
+        let mut moments = [V::zero(); 4];
+        for (values, weights) in zip(&*values, &*weights) {
+            let mut term = V::load(weights);
+            for moment in &mut moments {
+                (*moment, term) = (moment.add_f32(term), term.mul_f32(V::load(values)));
             }
         }
-        sums.map(F64x8::sum)
-    })
+        let [total, sum, squares, cubes] = moments.map(sum_of_lanes);
+        // Starting on the side of the longer tail lets rare large residuals have a level of their own.
+        let (mut cut, mut levels) = (V::zero(), [0.0, cubes / (squares + 1e-300)]);
+        for _ in 0..LLOYD_ROUNDS {
+            cut = V::splat_f32((levels[0] + levels[1]) as f32 / 2.0);
+            let mut sums = [V::zero(); 2];
+            for (values, weights) in zip(&*values, &*weights) {
+                let weights = V::load(weights).where_less_f32(cut, V::load(values));
+                sums =
+                    [sums[0].add_f32(weights), sums[1].add_f32(weights.mul_f32(V::load(values)))];
+            }
+            let [upper, upper_sum] = sums.map(sum_of_lanes);
+            let mean = |sum: f64, weight: f64| if weight > 0.0 { sum / weight } else { 0.0 };
+            levels = [mean(sum - upper_sum, total - upper), mean(upper_sum, upper)];
+        }
+        let [low, step] = [-levels[0], levels[0] - levels[1]].map(|by| V::splat_f32(by as f32));
+        for (values, upper) in zip(values, self.upper) {
+            *upper = cut.less_f32(V::load(values));
+            *values = V::load(values)
+                .add_f32(low)
+                .add_f32(step.where_less_f32(cut, V::load(values)))
+                .store();
+        }
+        (squares, levels)
+    }
+}
+
+#[inline(always)]
+fn sum_of_lanes<V: Vector>(lanes: V) -> f64 {
+    must_cast::<_, [f32; 16]>(lanes).into_iter().map(f64::from).sum()
 }
 
 fn accumulate(products: &mut [ByLane], counts: &[[u64; PANEL]], heights: &ByLane) {

@@ -12,9 +12,11 @@ use crate::tuning::structure::sparse::{FIT_TOLERANCE, LEAST_TASK, SMALL_CHANGE, 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Neighbourhood {
     pub formula: Formula,
-    /// The share of the variable's variance that they explain.
+    /// The share of the variable's variance that they explain, beyond any covariates and factors.
     pub explained: f64,
-    /// The sum of squares of the slopes that came or went since it was fitted.
+    pub loss: f64,
+    /// The sum of squares of the slopes that came or went since it was fitted. It is
+    /// infinite if the dense block has changed.
     pub change: f64,
     /// Whether its latest fit fell short of the tolerance.
     pub has_failed: bool,
@@ -51,11 +53,20 @@ impl TestVariables {
         design.prepare(self.0.iter().map(|(own, _)| &own.formula), control)?;
         let len = self.0.len().div_ceil(16 * rayon::current_num_threads()).max(1);
         let requests = self.0.into_par_iter().with_max_len(len);
-        requests.map_init(|| Evaluator::new(design, control), refit_one).collect()
+        let alone = design.unexplained(control)?;
+        let refit = |evaluator: &mut _, request: RefitRequest| {
+            refit_one(evaluator, alone(request.0.formula.target), request)
+        };
+        requests.map_init(|| Evaluator::new(design, control), refit).collect()
     }
 }
 
-fn refit_one(evaluator: &mut Evaluator<Logistic>, request: RefitRequest) -> Result<Refit> {
+/// The dense block and the levels leave the share `alone` of the target's variance.
+fn refit_one(
+    evaluator: &mut Evaluator<Logistic>,
+    alone: f64,
+    request: RefitRequest,
+) -> Result<Refit> {
     let (start, partners) = request;
     let (mut regression, mut has_failed) = (Regression::new(start.formula), false);
     let is_outside = |partner: &&u32| !regression.formula().features.contains(partner);
@@ -73,14 +84,18 @@ fn refit_one(evaluator: &mut Evaluator<Logistic>, request: RefitRequest) -> Resu
         let optimum = minimise(evaluator, &mut regression, problem, |_| FIT_TOLERANCE)?;
         regression.coefficients_mut().copy_from_slice(&optimum.coefficients);
         has_failed = !optimum.converged;
+        if partners.is_empty() {
+            let (formula, explained) =
+                (regression.formula().clone(), 1.0 - regression.unexplained(alone));
+            let fitted =
+                Neighbourhood { formula, explained, loss: optimum.loss, change: 0.0, has_failed };
+            return evaluator.control.advance(1).map(|()| (fitted, Vec::new()));
+        }
         evaluator.evaluate(&mut regression, Order::Scores)?;
     }
-    let (tests, formula) = test_partners(evaluator, &mut regression, &partners)?;
-    let (curvature, [minus, plus]) =
-        (regression.derivatives.curvatures[0], regression.derivatives.totals);
-    let explained = 1.0 - curvature * (1.0 / minus + 1.0 / plus);
-    evaluator
-        .control
-        .advance(1)
-        .map(|()| (Neighbourhood { formula, explained, change: 0.0, has_failed }, tests))
+    let (left, loss) = (regression.unexplained(alone), regression.derivatives.loss);
+    let of_causes = if evaluator.design.samples().is_adjusted() { left.min(1.0) } else { 0.0 };
+    let (tests, formula) = test_partners(evaluator, &mut regression, (&partners, of_causes))?;
+    let fitted = Neighbourhood { formula, explained: 1.0 - left, loss, change: 0.0, has_failed };
+    evaluator.control.advance(1).map(|()| (fitted, tests))
 }

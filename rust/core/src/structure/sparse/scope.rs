@@ -10,6 +10,7 @@ use crate::data::Samples;
 use crate::fit::{Em, canonical_model};
 use crate::graph::{Adjacency, Edge};
 use crate::prelude::*;
+use crate::tuning::structure::factors::FIRST_ROUNDS;
 use crate::tuning::structure::sparse::*;
 
 pub struct Scope<'a> {
@@ -45,30 +46,55 @@ impl<'a> Scope<'a> {
         Ok(Self { required, barred, active, copies, pairs, cautious, floor })
     }
 
-    /// A search that has the clear edges among the most dependent pairs; and those pairs.
+    /// A search with so many hidden factors that has the clear edges among the most dependent
+    /// pairs; and the plain tests of those pairs, unless fields differ by row.
     pub fn first_graph(
         &self,
         samples: &Samples,
+        factors: usize,
         control: &Executor,
     ) -> Result<(GraphSearch<'_>, Vec<MarginalTest>)> {
-        let Self { active, barred, required, cautious, .. } = self;
-        let dependent = marginal::strongest_pairs(samples, active, barred, *cautious, control)?;
-        let forest = marginal::spanning_forest(samples.variables(), required, &dependent);
-        let start = || {
-            let model = canonical_model(samples, forest.clone(), 1.0, f64::INFINITY, control)?;
-            Em::new(samples, Some(model), control)
+        let (&Self { required, cautious, .. }, n) = (self, samples.variables());
+        let search_from = |start: Option<&[Edge]>| {
+            let model = |forest: &[Edge]| {
+                canonical_model(samples, forest.to_vec(), 1.0, f64::INFINITY, control)
+            };
+            let em =
+                samples.seen().map(|_| Em::new(samples, start.map(model).transpose()?, control));
+            GraphSearch::new((samples, em.transpose()?), &self.active, &self.barred, required)
         };
-        let em = samples.seen().map(|_| start()).transpose()?;
-        let reversed = marginal::reversed(samples, &dependent, &forest);
-        let mut search = GraphSearch::new((samples, em), active, barred, required, reversed)?;
+        let is_plain = factors == 0 && !samples.is_adjusted();
+        let (mut search, mut dependent, forest);
+        if is_plain {
+            dependent =
+                marginal::strongest_pairs(samples, &self.active, &self.barred, cautious, control)?;
+            forest = marginal::spanning_forest(n, required, &dependent);
+            search = search_from(Some(&forest))?;
+        } else {
+            search = search_from(None)?;
+            if factors > 0 {
+                search.add_factors(factors, control)?;
+            }
+            search.redraw(0, control)?;
+            for round in 0..FIRST_ROUNDS {
+                if !search.refine_factors(round < 2, control)? {
+                    break;
+                }
+            }
+            dependent = search.dependent_pairs(cautious, control)?;
+            forest = marginal::spanning_forest(n, required, &dependent);
+        }
+        search.reverse(marginal::reversed(samples, &dependent, &forest));
         search.start(&dependent, &forest);
-        search.climb(&Prior::cut(*cautious), ROUGH_CLIMB, control)?;
+        search.climb(&Prior::cut(cautious), ROUGH_CLIMB, control)?;
+        dependent.retain(|_| is_plain);
         Ok((search, dependent))
     }
 
     /// Adds the clear edges among all other pairs.
     pub fn widen(&self, search: &mut GraphSearch, control: &Executor) -> Result<()> {
         search.redraw(0, control)?;
+        search.refine_factors(false, control)?;
         search.scan(self.cautious - 2.0 * SCAN_SLACK, control)?;
         search.climb(&Prior::cut(self.cautious), ROUGH_CLIMB, control).map(drop)
     }

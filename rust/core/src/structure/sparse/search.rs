@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use ndarray::Array2;
 use rustc_hash::FxHashMap;
 
 use super::classes::{Classes, all_pairs};
@@ -10,14 +11,16 @@ use super::nominations::nominations;
 use super::pairs::{Node, Status, TestedPair, collinearity, inflation};
 use super::posterior::Posterior;
 use super::prior::{Evidence, Prior};
-use super::refits::{Neighbourhood, refit};
+use super::refits::refit;
 use super::significance::{Draws, NodeTest};
+use super::{curves, factors};
 use crate::cluster::Executor;
-use crate::data::Samples;
+use crate::data::{Factors, Samples};
 use crate::fit::Em;
 use crate::graph::Edge;
 use crate::prelude::*;
-use crate::regress::Design;
+use crate::regress::{Association, Design, Formula};
+use crate::tuning::structure::factors::MOST_ITERATIONS;
 use crate::tuning::structure::sparse::*;
 
 pub struct GraphSearch<'a> {
@@ -39,7 +42,6 @@ impl<'a> GraphSearch<'a> {
         active: &'a [bool],
         barred: &'a HashSet<Edge>,
         required: &[Edge],
-        reversed: Vec<bool>,
     ) -> Result<Self> {
         let design = Design::new(em.as_ref().map_or(samples, |em| &em.completed));
         let mut nodes = Vec::from_iter(active.iter().map(|_| Node::default()));
@@ -53,13 +55,102 @@ impl<'a> GraphSearch<'a> {
             pairs: Vec::new(),
             positions: FxHashMap::default(),
             classes: Classes::new(&[], active, 1.0)?,
-            reversed,
+            reversed: vec![false; active.len()],
         };
+        if search.design.samples().is_adjusted() {
+            search.nodes.iter_mut().for_each(|node| node.fitted.change = f64::INFINITY);
+        }
         for &edge in required {
             let pair = search.nominate(edge);
             search.set(pair, Status::Required);
         }
         Ok(search)
+    }
+
+    /// Has the prior count these variables in reverse.
+    pub fn reverse(&mut self, reversed: Vec<bool>) {
+        for TestedPair { edge: [i, j], evidence, .. } in &mut self.pairs {
+            evidence.is_reversed = reversed[*i as usize] != reversed[*j as usize];
+        }
+        self.reversed = reversed;
+    }
+
+    /// The pairs that are no edges and whose z exceeds `cut`, strongest first.
+    pub fn dependent_pairs(&mut self, cut: f64, control: &Executor) -> Result<Vec<MarginalTest>> {
+        self.scan(cut - 2.0 * SCAN_SLACK, control)?;
+        let pairs = self
+            .pairs
+            .iter()
+            .filter(|pair| pair.status == Status::Candidate && pair.evidence.z.abs() > cut);
+        let test = |Evidence { z, error, .. }| Association { z, slope: z * error };
+        let mut tests = Vec::from_iter(pairs.map(|pair| (pair.edge, test(pair.evidence))));
+        tests.sort_by(|a, b| b.1.z.abs().total_cmp(&a.1.z.abs()));
+        self.nodes.iter_mut().for_each(|node| node.scanned = false);
+        Ok(tests)
+    }
+
+    /// Gives every regression the scores of so many principal components.
+    pub fn add_factors(&mut self, count: usize, control: &Control) -> Result<()> {
+        let design = Design::new(self.design.samples()).unmerged();
+        let weights =
+            factors::principal_components(&design, self.active, (count, MOST_ITERATIONS), control)?
+                .0;
+        self.set_factors(&Factors::linear(weights));
+        for Node { fitted, .. } in &mut self.nodes {
+            let dense = fitted.formula.dense();
+            fitted.formula.coefficients.splice(dense..dense, vec![0.0; count]);
+            fitted.change = f64::INFINITY;
+        }
+        Ok(())
+    }
+
+    /// Bends the curves of any factors, or else moves their weights towards the slopes on their
+    /// scores. Returns whether either was called for. Straight lines stay unless they `may_bend`.
+    pub fn refine_factors(&mut self, may_bend: bool, control: &Executor) -> Result<bool> {
+        let Some(mut next) = self.design.samples().factors().cloned() else { return Ok(false) };
+        self.test(control)?;
+        let formula = |v: usize| &self.nodes[v].fitted.formula;
+        let regressed = (0..self.nodes.len()).filter(|&v| self.is_regressed(v));
+        if (may_bend || next.curves.iter().any(Option::is_some))
+            && let Some(curves) =
+                curves::bent(&self.design, &Vec::from_iter(regressed.map(formula)), control)?
+        {
+            next.curves = curves;
+        } else {
+            let Some(weights) =
+                factors::towards(&self.design, self.active, &self.factor_slopes(), control)?
+            else {
+                return Ok(false);
+            };
+            next.weights = weights;
+        }
+        self.set_factors(&next);
+        Ok(true)
+    }
+
+    /// By variable and factor, on the scores.
+    pub fn factor_slopes(&self) -> Array2<f64> {
+        let count = self.design.samples().factors().map_or(0, Factors::count);
+        let first = self.design.dense() - count;
+        let slope = |(v, k): (usize, usize)| self.nodes[v].fitted.formula.coefficients[first + k];
+        Array2::from_shape_fn((self.nodes.len(), count), slope)
+    }
+
+    fn set_factors(&mut self, factors: &Factors) {
+        self.design = Design::new(&self.design.samples().clone().with_factors(Some(factors)));
+        self.em.iter_mut().for_each(|em| em.completed = self.design.samples().clone());
+        for node in &mut self.nodes {
+            (node.tested, node.scanned) = (0, false);
+            // Any change has it refitted, even if it has no pair to test.
+            node.fitted.change += f64::MIN_POSITIVE;
+        }
+    }
+
+    /// Minus the log pseudo-likelihood, which is about twice minus the log-likelihood.
+    pub fn loss(&mut self, control: &Executor) -> Result<f64> {
+        let unfitted = self.nodes.iter_mut().filter(|node| node.fitted.loss == 0.0);
+        unfitted.for_each(|node| node.fitted.change = f64::INFINITY);
+        self.test(control).map(|()| self.nodes.iter().map(|node| node.fitted.loss).sum())
     }
 
     /// Nominates these pairs, and adds those of the forest, which come in the same order.
@@ -125,6 +216,10 @@ impl<'a> GraphSearch<'a> {
 
     /// Nominates and tests what the residuals of the changed neighbourhoods still correlate with.
     pub fn scan(&mut self, floor: f64, control: &Executor) -> Result<()> {
+        if self.design.samples().is_adjusted() {
+            // A residual that is not free of the dense block would correlate with everything.
+            self.test(control)?;
+        }
         let mut barred = vec![Vec::new(); self.nodes.len()];
         for &[i, j] in self.barred {
             barred[i as usize].push(j);
@@ -164,6 +259,10 @@ impl<'a> GraphSearch<'a> {
             }
         }
         self.test(control)
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.nodes.iter().map(|node| &node.fitted.formula)
     }
 
     pub fn edges(&self) -> impl Iterator<Item = Edge> {
@@ -208,12 +307,15 @@ impl<'a> GraphSearch<'a> {
         Ok(pairs.filter(|pair| pair.status != Status::Forgotten).map(posterior).collect())
     }
 
-    /// Each variable's log odds where its neighbours are at their means.
+    /// Each variable's log odds where its neighbours are at their means, and then the rest of each
+    /// one's dense block.
     pub fn centred_intercepts(&self) -> impl Iterator<Item = f64> {
-        self.nodes.iter().map(|Node { fitted: Neighbourhood { formula, .. }, .. }| {
+        let dense = self.formulas().map(|own| &own.coefficients[1..own.dense()]);
+        let intercepts = self.formulas().map(|formula| {
             let share = |v: u32| self.design.samples().share(v as usize);
             formula.slopes().fold(formula.coefficients[0], |sum, (v, slope)| sum + slope * share(v))
-        })
+        });
+        intercepts.chain(dense.flatten().copied())
     }
 
     /// Gives each free pair with a new test its log odds, from the `evidence` of that.
@@ -279,7 +381,7 @@ impl<'a> GraphSearch<'a> {
         for (variable, node) in zip(0u32.., &self.nodes) {
             let partners: Vec<u32> = self.partners(variable, &node.pairs[node.tested..]).collect();
             match (partners.len(), self.is_regressed(variable as usize)) {
-                (0, _) => {}
+                (0, is_regressed) if !is_regressed || node.fitted.change == 0.0 => {}
                 (_, true) => requests.push((node.fitted.clone(), partners)),
                 (count, false) => tests.push((variable, vec![NodeTest::default(); count])),
             }

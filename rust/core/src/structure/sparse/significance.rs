@@ -21,6 +21,8 @@ pub struct NodeTest {
     information: f64,
     variance: f64,
     rows: f64,
+    /// Where fields differ by row, the share of the rest of its variance that its neighbours leave.
+    left: f64,
     /// For an edge, the neighbour that is most able to stand in for it.
     pub proxy: Option<u32>,
 }
@@ -86,6 +88,7 @@ impl NodeTest {
 
     fn pooling([a, b]: [Self; 2], shared_rows: f64) -> Pooling {
         Pooling::new([a.information, b.information], [a.variance, b.variance], shared_rows)
+            .with_common_causes([a.left, b.left])
     }
 
     fn blend(pooling: Pooling, [a, b]: [Association; 2]) -> Association {
@@ -103,11 +106,12 @@ impl NodeTest {
 pub fn test_partners(
     evaluator: &mut Evaluator<Logistic>,
     regression: &mut Regression,
-    partners: &[u32],
+    (partners, left): (&[u32], f64),
 ) -> Result<(Vec<NodeTest>, Formula)> {
     let mut scores = std::mem::take(&mut regression.derivatives.scores);
     let (fit, formula) = (NodeFit::new(regression), regression.formula());
-    let mut scores = scores.chunks_exact_mut(formula.coefficients.len() + 2);
+    let between = &regression.derivatives.between;
+    let mut scores = zip(scores.chunks_exact_mut(formula.coefficients.len() + 2), between);
     // Past about 10¹² rows, single precision adds to the variance of a score.
     let noise = (1.0 + regression.rounding().powi(2) * fit.rows).sqrt();
     let test = |&partner: &u32| {
@@ -117,7 +121,7 @@ pub fn test_partners(
             None => fit.score_test(scores.next().expect("it was tested")),
         };
         test.association.z /= noise;
-        Ok(test)
+        Ok(NodeTest { left, ..test })
     };
     let tests = partners.iter().map(test).collect::<Result<_>>()?;
     Ok((tests, Formula { coefficients: fit.coefficients, ..formula.clone() }))
@@ -179,19 +183,26 @@ impl<'a> NodeFit<'a> {
         let association = Association::of_statistic(statistic, slope);
         let (curvature, rows) = (curvatures[0] + curvatures[1], self.rows);
         let information = information * weighted_variance(curvatures[0], curvature) / spread(k);
-        Ok(NodeTest { association, information, variance: curvature / rows, rows, proxy })
+        Ok(NodeTest {
+            association,
+            information,
+            variance: curvature / rows,
+            rows,
+            left: 0.0,
+            proxy,
+        })
     }
 
     /// The test of a variable that is no neighbour, from its scores.
     ///
     /// The score of a rare variable is far from normal. So it is read as the excess in a 2 x 2
     /// table of the same variance and skew, whose likelihood ratio is close to that of a refit.
-    fn score_test(&self, ones: &mut [f64]) -> NodeTest {
+    fn score_test(&self, (ones, between): (&mut [f64], &f64)) -> NodeTest {
         let curvature = self.regression.derivatives.curvatures[0];
         let (square, rows) = (ones[2], self.rows);
         let (share, chance) = (square / curvature, mean_chance(square, ones[1]));
         let score = -(ones[0] + dot(&ones[2..], &self.step));
-        let information = square - self.factor.whiten(&mut ones[2..]);
+        let information = square - between - self.factor.whiten(&mut ones[2..]);
         let by_target = |share: f64| [share * (1.0 - chance), share * chance];
         let margins: [f64; 4] = bytemuck::must_cast([1.0 - share, share].map(by_target));
         if !(information > 1e-9 * square && margins.iter().all(|&margin| margin > 1e-300)) {
@@ -203,7 +214,14 @@ impl<'a> NodeFit<'a> {
         let excess = [score, -score, -score, score];
         let cells = [0, 1, 2, 3].map(|cell| (total * margins[cell] + excess[cell]).max(0.0));
         let association = Association::of_table(cells, RIDGE);
-        NodeTest { association, information, variance: curvature / rows, rows, proxy: None }
+        NodeTest {
+            association,
+            information,
+            variance: curvature / rows,
+            rows,
+            left: 0.0,
+            proxy: None,
+        }
     }
 }
 

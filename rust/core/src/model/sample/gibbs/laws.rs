@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::Model;
 use crate::model::sample::layout::SiteLayout;
 use crate::model::sample::noise::DIGITS;
-use crate::model::sample::weighted_sums::Addend;
+use crate::model::sample::weighted_sums::{Addend, GROUPS};
 use crate::prelude::*;
 use crate::simd::{Block, vectorized};
 
@@ -14,6 +14,7 @@ use crate::simd::{Block, vectorized};
 pub const LOGIT_ERROR: f64 = 7.5e-4;
 
 /// A model's conditional laws, in the order of a sweep.
+#[derive(Clone)]
 pub struct Gibbs {
     pub layout: Arc<SiteLayout>,
     /// h for each site.
@@ -73,6 +74,8 @@ pub struct SiteView<'a, const COPIES: usize> {
     pub site: usize,
     pub links: &'a [Addend],
     pub spins: &'a [[Block; COPIES]],
+    /// What each chain adds to the log odds.
+    pub shifts: Option<&'a [Block; GROUPS]>,
 }
 
 impl<'a, const COPIES: usize> SiteView<'a, COPIES> {
@@ -88,7 +91,8 @@ impl<'a, const COPIES: usize> SiteView<'a, COPIES> {
         let pulls = zip(self.links, &couplings[layout.links(self.site)]).map(|(link, &j)| {
             j * f64::from(2 * (self.read(*link, copy).0[lane / 64] >> (lane % 64) & 1) as i8 - 1)
         });
-        2.0 * pulls.fold(fields[self.site], |sum, pull| sum + pull)
+        let shift = self.shifts.map_or(0.0, |all| bytemuck::cast_slice::<_, f32>(all)[lane]);
+        2.0 * pulls.fold(fields[self.site], |sum, pull| sum + pull) + f64::from(shift)
     }
 }
 

@@ -13,6 +13,7 @@ use std::ops::Range;
 
 use super::batch::{ChainBatch, Shape};
 use super::noise::Noise;
+use super::weighted_sums::GROUPS;
 use crate::prelude::*;
 use crate::rng::child_seed;
 use crate::simd::{Block, Kernel, Vector, dispatch};
@@ -34,7 +35,7 @@ impl Gibbs {
         seed: u64,
         control: &Control,
     ) -> Result<()> {
-        let ChainBatch { spins, aside, fixed, shape: Shape { lanes, shared, .. } } = batch;
+        let ChainBatch { spins, aside, fixed, shifts, shape: Shape { lanes, shared, .. } } = batch;
         let update = |sites: &Range<usize>, spins: Spins<COPIES>| {
             let seed = child_seed(seed, sites.start as u64);
             dispatch(Chunk {
@@ -42,6 +43,7 @@ impl Gibbs {
                 sites: sites.clone(),
                 spins,
                 fixed,
+                shifts,
                 lanes: *lanes,
                 seed,
             });
@@ -81,6 +83,7 @@ struct Chunk<'a, const COPIES: usize> {
     sites: Range<usize>,
     spins: Spins<'a, COPIES>,
     fixed: &'a [Block],
+    shifts: &'a [[Block; GROUPS]],
     lanes: usize,
     seed: u64,
 }
@@ -92,14 +95,23 @@ impl<const COPIES: usize> Kernel for Chunk<'_, COPIES> {
     fn run<V: Vector>(mut self) {
         let gibbs = self.gibbs;
         let mut noise = Noise::<V>::new(self.seed);
-        let tables = gibbs.tables.as_ref().filter(|_| self.lanes > tuning::FEW_LANES);
+        let tables = gibbs
+            .tables
+            .as_ref()
+            .filter(|_| self.lanes > tuning::FEW_LANES && self.shifts.is_empty());
         for site in self.sites.clone() {
             let spins = match &self.spins {
                 Spins::InPlace(spins) => &**spins,
                 Spins::Aside(spins, _) => spins,
             };
             let own = gibbs.layout.links(site);
-            let view = SiteView { gibbs, site, links: &gibbs.links[own.clone()], spins };
+            let view = SiteView {
+                gibbs,
+                site,
+                links: &gibbs.links[own.clone()],
+                spins,
+                shifts: self.shifts.get(site),
+            };
             if spins.len() * COPIES > tuning::CACHED_BLOCKS {
                 let ahead = own.start + tuning::LOOK_AHEAD..own.end + tuning::LOOK_AHEAD;
                 for link in gibbs.links.get(ahead).unwrap_or_default() {

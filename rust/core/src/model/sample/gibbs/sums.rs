@@ -1,6 +1,9 @@
 //! The update of a site of any degree: its log odds, summed in fixed point for sixteen chains at a
 //! time, against the logit of a uniform number. Both are in bits.
 
+use std::f32::consts::LOG2_E;
+use std::iter::zip;
+
 use bytemuck::{must_cast, must_cast_ref};
 
 use super::laws::SiteView;
@@ -58,7 +61,12 @@ fn update_tile<'a, V: Vector, const COPIES: usize, const WIDTH: usize>(
     for numerators in &mut numerators {
         *numerators = noise.bits().and(V::splat_i32(i32::MAX)).or(V::splat_i32(1));
     }
-    let thresholds = negated_logits(numerators);
+    let mut thresholds = negated_logits(numerators);
+    if let Some(shifts) = view.shifts {
+        for (threshold, shifts) in zip(&mut thresholds, &shifts[tile * WIDTH..]) {
+            *threshold = V::load(shifts).mul_add_f32(V::splat_f32(LOG2_E), *threshold);
+        }
+    }
     for (copy, new) in new.iter_mut().enumerate() {
         let (new, mut close) = (&mut new[tile * WIDTH..][..WIDTH], [0; WIDTH]);
         for k in 0..WIDTH {
