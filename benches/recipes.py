@@ -81,12 +81,12 @@ def cold_lattice(seed: int, coupling: float = 0.6, m: int = 4000) -> Case:
 
 def at_fields(truth: ir.IsingModel, shifts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One row for each row of `shifts` of the fields, by thirty sweeps of plain Gibbs sampling."""
-    matrix, fields = couplings_of(truth), (truth.fields + shifts).T
+    matrix, fields = couplings_of(truth), (truth.fields + shifts).T.astype(np.float32, "C")
     links = [np.flatnonzero(row) for row in matrix]
     state = np.sign(fields)
     for _ in range(30):
         for v, own in enumerate(links):
-            pull = fields[v] + matrix[v, own] @ state[own]
+            pull = fields[v] + matrix[v, own].astype(np.float32) @ state[own]
             state[v] = np.where(pull > rng.logistic(0, 0.5, len(shifts)), 1, -1)
     return state.T.astype(np.int8)
 

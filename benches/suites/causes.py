@@ -60,9 +60,10 @@ def _fit_large(table: ir.PackedSamples, truth: ir.IsingModel, **options: object)
 
 def bench_memory() -> Iterator[str]:
     """10,000 rows of 10,000 variables, each fit in a process of its own."""
-    for k, is_given, factors in (10, True, 0), (3, False, 3), (3, False, "auto"):
-        truth, table, given = recipes.normal_causes(SEED, k, 10_000, 10_000)
-        packed = ir.PackedSamples(table, **given if is_given else {})
+    truth, table, given = recipes.normal_causes(SEED, 3, 10_000, 10_000)
+    more = np.c_[given["covariates"], np.random.default_rng(0).normal(size=(10_000, 7))]
+    for covariates, factors in (more, 0), (None, 3), (None, "auto"):
+        packed = ir.PackedSamples(table, covariates=covariates)
         yield from in_fresh_process(partial(_fit_large, packed, truth, n_factors=factors))
 
 
