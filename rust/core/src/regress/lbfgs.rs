@@ -4,7 +4,6 @@
 use std::collections::VecDeque;
 use std::mem::{replace, swap};
 
-use super::cholesky::Cholesky;
 use super::newton::safe_length;
 use crate::prelude::*;
 use crate::simd::{add_scaled, dot, vectorized};
@@ -47,6 +46,9 @@ impl Point {
     }
 }
 
+/// Takes the Hessian's diagonal, and divides a vector by a guess at the whole Hessian.
+pub type Guess<'a> = &'a (dyn Fn(&[f64], &mut [f64]) + Sync);
+
 /// A step, the change in gradient along it, and their product.
 type Memory = (Vec<f64>, Vec<f64>, f64);
 
@@ -55,7 +57,7 @@ type Memory = (Vec<f64>, Vec<f64>, f64);
 pub fn minimise(
     point: &mut Point,
     mut evaluate: impl FnMut(&mut Point) -> Result<()>,
-    guess: Option<&Cholesky>,
+    guess: Option<Guess>,
     tolerance: f64,
     max_steps: usize,
 ) -> Result<Stop> {
@@ -100,7 +102,7 @@ pub fn minimise(
 
 /// The two-loop recursion, from the guess or the diagonal, scaled to fit the latest step.
 #[inline(always)]
-fn direction(point: &Point, guess: Option<&Cholesky>, history: &VecDeque<Memory>) -> Vec<f64> {
+fn direction(point: &Point, guess: Option<Guess>, history: &VecDeque<Memory>) -> Vec<f64> {
     let mut direction: Vec<f64> = point.gradient.iter().map(|g| -g).collect();
     let mut shares = [0.0; HISTORY];
     for (share, (step, change, product)) in zip(&mut shares, history) {
@@ -109,11 +111,16 @@ fn direction(point: &Point, guess: Option<&Cholesky>, history: &VecDeque<Memory>
     }
     let scale = history.front().map_or(1.0, |(_, change, product)| {
         let by_diagonal = || zip(change, &point.diagonal).map(|(c, d)| c * c / d).sum();
-        product / guess.map_or_else(by_diagonal, |guess| guess.whiten(&mut change.clone()))
+        let by_guess = |guess: Guess| {
+            let mut divided = change.clone();
+            guess(&point.diagonal, &mut divided);
+            dot(&divided, change)
+        };
+        product / guess.map_or_else(by_diagonal, by_guess)
     });
     match guess {
         Some(guess) => {
-            guess.solve(&mut direction);
+            guess(&point.diagonal, &mut direction);
             direction.iter_mut().for_each(|entry| *entry *= scale);
         }
         None => zip(&mut direction, &point.diagonal).for_each(|(entry, d)| *entry *= scale / d),

@@ -51,10 +51,15 @@ pub mod sparse {
         2 + degree / 2
     }
 
+    /// With less variance, or less than four times this share of it unexplained, a variable's
+    /// discriminant overshoots its slopes.
+    pub const LEAST_DISCRIMINANT: f64 = 0.06;
     /// A new slope starts no steeper than this: past it, curvature is too flat to lead back.
     pub const STEEPEST_START: f64 = 3.0;
     /// The nats that a fit may leave to its last, unchecked step. The tests allow for the rest.
     pub const FIT_TOLERANCE: f64 = 0.1;
+    /// And those that it may leave to a step which the tests then check.
+    pub const ONE_STEP: f64 = 10.0;
     /// Slopes whose squares sum to less than this came or went without moving the others much.
     pub const SMALL_CHANGE: f64 = 0.5;
     /// Tests allow for a remaining step to first order. That leaves out of all z together at most

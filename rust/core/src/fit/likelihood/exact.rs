@@ -43,7 +43,9 @@ pub fn maximise(
     let guess = pays.then(|| hessian::from_data(target, control)).transpose()?;
     control.begin("matching moments", 0);
     let (tolerance, max_steps) = tuning::finish(plan.cost());
-    let stop = lbfgs::minimise(&mut point, evaluate, guess.as_ref(), tolerance, max_steps)?;
+    let guess = guess.map(|factor| move |_: &[f64], step: &mut [f64]| factor.solve(step));
+    let guess = guess.as_ref().map(|guess| guess as lbfgs::Guess);
+    let stop = lbfgs::minimise(&mut point, evaluate, guess, tolerance, max_steps)?;
     let mut outcome =
         target.outcome(measure_after(&point.position)?, Method::Exact, stop.steps, true);
     outcome.converged = stop.converged || outcome.mismatch.largest < tuning::CLOSE_ENOUGH;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::data::Samples;
 use crate::graph::{Adjacency, Edge};
 use crate::prelude::*;
-use crate::regress::lbfgs::{self, Point};
-use crate::regress::{Design, Evaluator, Formula, Logistic, Regression, Stop};
+use crate::regress::lbfgs::{self, Guess, Point};
+use crate::regress::{Design, Evaluator, Formula, Logistic, Projection, Regression, Stop};
 use crate::tuning::pseudo::*;
 use crate::tuning::regress::{DOUBLE_ROUNDING, HISTORY};
 
@@ -298,7 +298,12 @@ impl<'a> Objective<'a> {
             self.assemble(regressions, point, on_slopes(ridge));
             self.control.advance(1)
         };
-        let stop = lbfgs::minimise(point, evaluate, None, tolerance, max_steps)?;
+        let projection =
+            (self.design.dense() > 1).then(|| self.design.projection(self.control)).transpose()?;
+        let guess = projection
+            .map(|own| |diagonal: &[f64], step: &mut [f64]| self.precondition(own, diagonal, step));
+        let guess = guess.as_ref().map(|guess| guess as Guess);
+        let stop = lbfgs::minimise(point, evaluate, guess, tolerance, max_steps)?;
         (self.regressions, self.steps) = (held, self.steps + stop.steps);
         Ok(Stop { steps: self.steps, ..stop })
     }
@@ -316,6 +321,33 @@ impl<'a> Objective<'a> {
         let centres =
             self.dense_centres[centres].iter().chain(&self.centres[self.graph.slots(node)]);
         zip(places.chain(edges), centres.copied())
+    }
+
+    /// Divides by the Hessian that there would be if neighbours were related only through the real
+    /// columns: it is diagonal once a slope's step takes those columns' part of its feature back.
+    fn precondition(&self, projection: &Projection, diagonal: &[f64], step: &mut [f64]) {
+        let (scale, first) = (self.design.samples().size().sqrt().recip(), self.edges);
+        let (slopes, rest) = step.split_at_mut(first);
+        let nodes = || (0..self.anchors.len()).map(|node| (node, self.dense_at(node).1));
+        let part = |other: usize| {
+            projection.coordinates.row(other).into_iter().map(|&own| scale * f64::from(own))
+        };
+        let mut left = vec![0.0; first];
+        for (node, places) in nodes() {
+            let own = &rest[places.start - first..places.end - first];
+            for (other, edge) in self.graph.links(node) {
+                slopes[edge] -= zip(own, part(other)).map(|(own, part)| own * part).sum::<f64>();
+                left[edge] += projection.unexplained[other] / 2.0;
+            }
+        }
+        zip(&mut *slopes, zip(diagonal, left)).for_each(|(own, (all, left))| *own /= all * left);
+        zip(&mut *rest, &diagonal[first..]).for_each(|(own, diagonal)| *own /= diagonal);
+        for (node, places) in nodes() {
+            let own = &mut rest[places.start - first..places.end - first];
+            for (other, edge) in self.graph.links(node) {
+                zip(&mut *own, part(other)).for_each(|(own, part)| *own -= part * slopes[edge]);
+            }
+        }
     }
 
     /// Weighs the means by curvature, which makes the slopes orthogonal to the intercepts.

@@ -6,7 +6,9 @@ use crate::data::Samples;
 use crate::prelude::*;
 use crate::regress::newton::{minimise, safe_length};
 use crate::regress::{Design, Evaluator, Formula, Logistic, Order, Penalty, Regression};
-use crate::tuning::structure::sparse::{FIT_TOLERANCE, LEAST_TASK, SMALL_CHANGE, SMALL_STEP};
+use crate::tuning::structure::sparse::{
+    FIT_TOLERANCE, LEAST_TASK, ONE_STEP, SMALL_CHANGE, SMALL_STEP,
+};
 
 /// A variable's regression on its neighbours.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -73,6 +75,13 @@ fn refit_one(
     regression.derivatives.tested = partners.iter().filter(is_outside).copied().collect();
     // After a small change, the start is most likely close enough to test at.
     let mut is_close = start.change <= SMALL_CHANGE;
+    if !is_close && !partners.is_empty() && evaluator.design.samples().is_adjusted() {
+        // So is the end of one step. Passes over all rows are too dear to confirm that first.
+        let optimum =
+            minimise(evaluator, &mut regression, (&PENALTY, Order::Gradient), |_| ONE_STEP)?;
+        regression.coefficients_mut().copy_from_slice(&optimum.coefficients);
+        is_close = true;
+    }
     if is_close {
         evaluator.evaluate(&mut regression, Order::Scores)?;
         let mut step = regression.formula().coefficients.clone();

@@ -76,6 +76,7 @@ impl<'a> Scope<'a> {
                 search.add_factors(factors, control)?;
             }
             search.redraw(0, control)?;
+            search.start_dense_block(control)?;
             for round in 0..FIRST_ROUNDS {
                 if !search.refine_factors(round < 2, control)? {
                     break;

@@ -104,6 +104,24 @@ impl<'a> GraphSearch<'a> {
         Ok(())
     }
 
+    /// Starts each common variable's dense block at Fisher's discriminant, which saves a step.
+    pub fn start_dense_block(&mut self, control: &Control) -> Result<()> {
+        let (samples, projection) = (self.design.samples(), self.design.projection(control)?);
+        for (v, Node { fitted, .. }) in self.nodes.iter_mut().enumerate() {
+            let (variance, left) =
+                (samples.share(v) * (1.0 - samples.share(v)), projection.unexplained[v]);
+            if variance.min(left / 4.0) > LEAST_DISCRIMINANT {
+                let (dense, scale) =
+                    (fitted.formula.dense(), samples.size().sqrt() * variance * left);
+                let slopes =
+                    zip(&mut fitted.formula.coefficients[1..dense], projection.coordinates.row(v));
+                slopes.for_each(|(slope, &sum)| *slope = f64::from(sum) / scale);
+                fitted.formula.coefficients[0] /= left.sqrt();
+            }
+        }
+        Ok(())
+    }
+
     /// Bends the curves of any factors, or else moves their weights towards the slopes on their
     /// scores. Returns whether either was called for. Straight lines stay unless they `may_bend`.
     pub fn refine_factors(&mut self, may_bend: bool, control: &Executor) -> Result<bool> {
