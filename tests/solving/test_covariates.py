@@ -1,6 +1,7 @@
 """Measured causes shift the fields, and are kept out of the graph."""
 
 import pickle
+import zlib
 
 import networkx as nx
 import numpy as np
@@ -147,7 +148,8 @@ def test_a_separating_covariate_leaves_all_finite_and_takes_the_edges(estimator,
     parts = fit.model_.couplings, fit.covariate_effects_, fit.covariate_standard_errors_
     assert all(np.isfinite(part).all() for part in parts)
     assert fit.report_.converged
-    assert 0 not in fit.edges_ or isinstance(fit, ir.PseudoLikelihood)
+    # A straight line in the real one is not all that the variable tells its neighbours.
+    assert 0 not in fit.edges_ or isinstance(fit, ir.PseudoLikelihood) or kind == "real"
 
 
 @each_adjusting
@@ -251,6 +253,16 @@ def test_queries_are_those_of_each_rows_own_model(frame):
     assert_allclose(fit.predict_proba(rows), filled, atol=1e-9)
 
 
+def test_the_score_of_a_graph_too_wide_to_be_exact_is_that_of_each_rows_model():
+    _, spins, given = recipes.normal_causes(0, 1, m=3000, n=400)
+    fit, causes = ir.SparseIsing().fit(spins, **given), np.linspace(-2, 2, 30)
+    own = [
+        fit.model_at([z]).log_likelihood([x], tolerance=0.02)
+        for x, z in zip(spins, causes, strict=False)
+    ]
+    assert fit.score(spins[:30], covariates=causes) == pytest.approx(np.mean(own), abs=0.1)
+
+
 @pytest.mark.parametrize("coupling", [0.3, 4], ids=["chains", "one model for each row"])
 def test_draws_follow_each_rows_own_model(coupling, backend):
     edges, rng = [(0, 1), (1, 2), (0, 2), (2, 3)], np.random.default_rng(0)
@@ -316,16 +328,34 @@ def test_packed_tables_keep_them(frame, tmp_path):
         assert_allclose(other.covariate_effects_, fit.covariate_effects_, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b'"female",', b"         "),
+        (b"[null,", b"[3   ,"),
+        (b'"place"', b'"age"  '),
+        (b"is_named", b"is_Named"),
+    ],
+)
+def test_damaged_covariates_in_a_file_are_refused(old, new, frame, tmp_path):
+    ir.PackedSamples(frame, covariates=NAMES).save(path := tmp_path / "table")
+    body = path.read_bytes()[:-4].replace(old, new, 1)
+    path.write_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
+    with pytest.raises(ir.FileFormatError):
+        ir.PackedSamples.load(path)
+
+
 def test_covariates_as_users_keep_them_give_one_fit(frame):
     spins, expected = (
         frame.iloc[:, :6],
         ir.SparseIsing().fit(frame, covariates=["age", "sex", "place"]),
     )
-    typed = frame["sex"].where(frame.index % 3 > 0, frame["sex"].str.title() + " ")
+    typed = frame["sex"].where(frame.index % 3 > 0, frame["sex"].str.title() + ". ")
     dates = pd.Timestamp("2000-01-01") + pd.to_timedelta(frame["age"], "D")
     for given in [
         frame[["age", "sex", "place"]].to_numpy(),
         frame[["age", "sex", "place"]].to_numpy().tolist(),
+        frame[["age", "sex", "place"]].rename(columns={"place": "name"}),
         pl.DataFrame(frame[["age", "sex", "place"]].to_dict("list")),
         {"age": frame["age"].astype(str), "sex": typed, "place": frame["place"].astype("category")},
         {"born": dates, "male": (frame["sex"] == "male").astype("boolean"), "at": frame["place"]},

@@ -94,7 +94,8 @@ class TooManyValues(ColumnError):
         is_scale = self.count - len(codes) <= SCALE and all(isinstance(v, int) for v in rest)
         return (
             f"{advice}It looks like {'an ordinal scale' if is_scale else 'a measurement'}: cut it "
-            f"with binarize={{{name!r}: t}}, which reads values above t as +1, or drop it"
+            f"with binarize={{{name!r}: t}}, which reads values above t as +1, or drop it. If it "
+            f"is a cause to allow for, pass covariates={name!r}"
         )
 
 

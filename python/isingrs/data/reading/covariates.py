@@ -1,6 +1,7 @@
 """Reads covariates: which are numbers and which are categories."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -71,7 +72,10 @@ def _read(
 def _category(label: Any, read: Level, declared: Sequence[Any] | None) -> Level:
     """Among categories, "1.10" is not "1.1", and a declared "NA" is a place."""
     is_text = isinstance(label, str) and (read is not None or declared is not None)
-    return label.strip() or None if is_text else read
+    if not is_text:
+        return read
+    text: str = unicodedata.normalize("NFKC", label).strip()
+    return (text.removesuffix(".") if text[:-1].isalpha() else text) or None
 
 
 def _refuse_numbers(words: list[str], numbers: int) -> None:

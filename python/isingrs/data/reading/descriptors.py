@@ -54,8 +54,10 @@ class DescribedTable:
                 [own[0] for own in parts], [*map(_heading, *zip(*given.items(), strict=True))]
             )
         columns, (frame, names) = self._columns("covariates", rows), with_column_names(given)
-        bare = [_heading(getattr(given, "name", None) or None, given)] * len(columns)
-        return read_covariates(columns, [_heading(name, frame[name]) for name in names] or bare)
+        if names:
+            return read_covariates(columns, [_heading(name, frame[name]) for name in names])
+        heading = _heading(getattr(given, "name", None) or None, given)
+        return read_covariates(columns, [heading] * len(columns))
 
     def _columns(self, keyword: str, rows: int) -> list[NDArray[Any]]:
         if keyword in self.names:

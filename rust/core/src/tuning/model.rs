@@ -207,6 +207,10 @@ pub mod inference {
     pub const EXACT_SHARE: f64 = 0.1;
     /// Sets of rows with the same covariates whose answers are held at once: enough for all threads.
     pub const KINDS_AT_ONCE: usize = 256;
+    /// Belief propagation gives the log Z of all such sets if it is within so many tolerances of Monte
+    /// Carlo's, which is one standard error, on so many of them.
+    pub const BETHE_GAP: f64 = 3.0;
+    pub const PILOT_KINDS: usize = 12;
 
     /// The tolerance of log Z over that of a marginal. It is a sum over the variables.
     pub fn partition_slack(variables: usize) -> f64 {

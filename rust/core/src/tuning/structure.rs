@@ -199,6 +199,9 @@ pub mod factors {
     /// factor that stands out from the graph's own components takes under ten.
     pub const LEAST_GROWTH: f64 = 0.005;
     pub const MOST_ITERATIONS: usize = 40;
+    /// Columns with equal counts get unrelated starts if their covariances with the rows' sums differ
+    /// by one over this, which is far above rounding.
+    pub const START_FREQUENCY: f64 = 100.0;
     /// A score with less than this share of all scores' variance is rounding.
     pub const DEGENERATE: f64 = 1e-10;
     /// Factors are refined up to so many times before the first edge is added, and then before each scan up to the

@@ -4,9 +4,9 @@ use ndarray::{Array2, ArrayViewMut2};
 
 use super::query::solve;
 use super::rows::{probabilities_of, values_of};
-use super::settings::{Need, Query, Settings};
+use super::settings::{Method, Need, Query, Settings};
 use crate::data::Samples;
-use crate::model::ShiftedModel;
+use crate::model::{Model, ShiftedModel};
 use crate::prelude::*;
 use crate::rng::child_seed;
 use crate::tuning::model::inference as tuning;
@@ -26,13 +26,34 @@ pub fn shifted_log_likelihoods(
     let (mut values, monitor) =
         (Array2::zeros((rows.rows(), 1)), Monitor { control, shown: false });
     control.begin("Scoring rows", rows.rows() as u64);
+    let log_partition = |model: &Model, row: usize, method| {
+        // Each has its own noise, so that the mean of the rows has far less.
+        let settings = Settings { method, seed: child_seed(settings.seed, row as u64), ..own };
+        let query = Query { model, need: Need::Partition, settings, monitor };
+        solve(query, plan.as_ref()).map(|found| (found, query.partition_tolerance()))
+    };
+    let agrees = |own: &Vec<usize>| {
+        let model = &shifted.at(own[0])?;
+        let (bethe, tolerance) = log_partition(model, own[0], Some(Method::BeliefPropagation))?;
+        let gap = bethe.log_partition - log_partition(model, own[0], None)?.0.log_partition;
+        Ok(bethe.accuracy.converged() && gap.abs() <= tuning::BETHE_GAP * tolerance)
+    };
+    // Sampling every row would take a hundred times as long, so a few vouch for the rest.
+    let mut trusts_bethe =
+        plan.is_none() && settings.method.is_none() && kinds.len() > 2 * tuning::PILOT_KINDS;
+    if trusts_bethe {
+        let pilot = kinds.par_iter().step_by(kinds.len() / tuning::PILOT_KINDS).map(agrees);
+        trusts_bethe = !pilot.collect::<Result<Vec<bool>>>()?.contains(&false);
+    }
     let unconverged =
         fill((rows, shifted), &kinds, values.view_mut(), control, |first, rows, values| {
-            // Each has its own noise, so that the mean of the rows has far less.
-            let (model, seed) = (&shifted.at(first)?, child_seed(settings.seed, first as u64));
-            let query =
-                Query { model, need: Need::Partition, settings: Settings { seed, ..own }, monitor };
-            let whole = solve(query, plan.as_ref())?;
+            let model = &shifted.at(first)?;
+            let bethe =
+                trusts_bethe.then(|| log_partition(model, first, Some(Method::BeliefPropagation)));
+            let whole = match bethe.transpose()?.filter(|own| own.0.accuracy.converged()) {
+                Some((found, _)) => found,
+                None => log_partition(model, first, settings.method)?.0,
+            };
             let of_gaps = values_of(model, whole.log_partition, (rows, values), settings, control)?;
             Ok(if whole.accuracy.converged() { of_gaps } else { rows.rows() })
         })?;

@@ -24,9 +24,12 @@ pub fn principal_components(
     control: &Control,
 ) -> Result<(Array2<f64>, Vec<f64>)> {
     let (rows, variances) = (design.rows(control)?, variances(design, active));
+    // The start follows from each column's count and company, and not from its place.
+    let ones = ndarray::Array1::ones(active.len());
+    let company = rows.covariances(&rows.score(design.samples(), ones.view()));
     let start = |(v, k): (usize, usize)| {
-        let bits = child_seed(k as u64, rows.column(v as u32) as u64);
-        f64::from(active[v]) * (bits as i64 as f64 / i64::MAX as f64)
+        let phase = (child_seed(k as u64, design.samples().ones()[v]) >> 44) as f64;
+        f64::from(active[v]) * libm::cos(phase + START_FREQUENCY * (k + 1) as f64 * company[v])
     };
     let (mut weights, mut values) =
         (Array2::from_shape_fn((active.len(), count), start), vec![0.0; count]);

@@ -3,8 +3,10 @@
 //! Every pair is tested given the rest of the current graph, from both of its ends. Edges come and
 //! go until each pair is on the likelier side of even odds, under a prior on couplings and degrees
 //! that is itself learned from the tests. Missing cells are drawn from a model on the current graph,
-//! as in structural EM (Friedman, 1998).
+//! as in structural EM (Friedman, 1998). Covariates and the scores of hidden factors are in every
+//! regression, so the tests are given those too.
 
+mod causes;
 mod classes;
 mod confirmation;
 mod curves;
