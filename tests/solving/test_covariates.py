@@ -204,6 +204,13 @@ def test_groups_that_are_also_a_covariate_count_once():
     assert fit.report_.effective_rows == pytest.approx(2000)
 
 
+def test_a_hub_that_its_leaves_determine_keeps_its_mean():
+    spins = ir.IsingModel.random(nx.star_graph(120), 0.6).sample(3000, seed=0)
+    fit = ir.SparseIsing().fit(spins, covariates=np.arange(3000) % 2)
+    marginals = [fit.model_at([side]).infer().marginals[0] for side in (0, 1)]
+    assert np.mean(marginals) == pytest.approx(0.5, abs=0.1)
+
+
 def test_a_copy_follows_its_original_at_any_covariates(table):
     spins, causes = table
     fit = ir.SparseIsing().fit(np.c_[spins, -spins[:, 2]], covariates=causes)

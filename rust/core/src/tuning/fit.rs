@@ -339,6 +339,8 @@ pub mod conditional {
     /// Couplings are warm if at so many times their size no belief stays above this.
     pub const WARM: f64 = 1.2;
     pub const UNORDERED: f64 = 0.55;
+    /// And if no variable's have a larger sum of squares. A hub's regression hardly tells its field.
+    pub const WARM_SQUARES: f64 = 1.5;
     /// Most tables that need a step need under five.
     pub const MOST_STEPS: usize = 16;
     /// The sweeps before the first look at a chain, and the looks that make one measurement.

@@ -33,13 +33,21 @@ use crate::simd::add_scaled;
 use crate::tuning::fit::{conditional as tuning, descent::CHAINS};
 
 /// Whether no fields could give these slopes a second mode, or make the means sensitive: even if all
-/// were positive and somewhat steeper, belief propagation would not order.
+/// were positive and somewhat steeper, belief propagation would not order, and no variable is all but
+/// determined by its neighbours.
 pub fn is_warm(
     edges: &[Edge],
     slopes: &[f64],
     variables: usize,
     control: &Control,
 ) -> Result<bool> {
+    let mut squares = vec![0.0; variables];
+    for (edge, slope) in zip(edges, slopes) {
+        edge.iter().for_each(|&end| squares[end as usize] += (slope / 4.0).powi(2));
+    }
+    if squares.iter().any(|&sum| sum > tuning::WARM_SQUARES) {
+        return Ok(false);
+    }
     let couplings = slopes.iter().map(|slope| tuning::WARM * slope.abs() / 4.0).collect();
     let beliefs =
         beliefs_from_above(&Model::new(edges.to_vec(), couplings, vec![0.0; variables])?, control)?;
