@@ -8,6 +8,7 @@ use super::*;
 use crate::Control;
 use crate::data::{Covariates, Samples};
 use crate::testing::{on_every_backend, pack, random_table};
+use crate::tuning::regress::COVARIATE_RIDGE;
 
 fn logistic(x: f64, minus: f64, plus: f64) -> [f64; 4] {
     let (p, q) = (1.0 / (1.0 + (-x).exp()), 1.0 / (1.0 + x.exp()));
@@ -168,7 +169,7 @@ fn every_layout_gives_the_derivatives_of_its_rows() {
 }
 
 #[test]
-fn a_lasso_ends_optimal_among_all_variables_and_leaves_the_dense_block_free() {
+fn a_lasso_ends_optimal_among_all_variables_and_spares_the_dense_block() {
     for covariates in [0, 3] {
         let (case, control) = (Case::new((300, 90), 0.0, covariates), Control::default());
         let mut evaluator = Evaluator::<Logistic>::new(&case.design, &control);
@@ -186,7 +187,8 @@ fn a_lasso_ends_optimal_among_all_variables_and_leaves_the_dense_block_free() {
             .filter(|v| !regression.formula().features.contains(v))
             .for_each(|v| formula.add(v, 0.0));
         let gradient = case.derivatives(&formula, &[]).gradient;
-        assert!(gradient[..=covariates].iter().all(|gradient| gradient.abs() < 1e-4));
+        let pull = |k: usize| if k == 0 { 0.0 } else { COVARIATE_RIDGE * formula.coefficients[k] };
+        assert!((0..=covariates).all(|k| (gradient[k] + pull(k)).abs() < 1e-4));
         for (gradient, (_, slope)) in zip(&gradient[1 + covariates..], formula.slopes()) {
             let gap = if slope == 0.0 {
                 gradient.abs() - level
