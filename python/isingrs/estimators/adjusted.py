@@ -9,14 +9,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from isingrs import _core
-from isingrs._tuning import CELL_TOLERANCE, REPORT_CELLS, REPORT_DRAWS, REPORT_ROWS
+from isingrs._tuning import REPORT_CELLS, REPORT_DRAWS, REPORT_ROWS
 from isingrs._utils.runner import running
 from isingrs.data.rows import spaced_rows
 from isingrs.data.samples import PackedSamples
 from isingrs.estimators.base import IsingEstimator
 from isingrs.model import IsingModel
 from isingrs.model.conditional import ConditionalModel
-from isingrs.model.queries import query_options
 from isingrs.variables.covariates import CovariateCoding
 
 _Method = TypeVar("_Method")
@@ -149,6 +148,5 @@ class AdjustedEstimator(IsingEstimator):
         rows = self._read_as_fitted(X, covariates=covariates)
         if self._conditional is None:
             return self.model_.predict_proba(rows, n_jobs=self.n_jobs, progress=self.progress)
-        settings = query_options("auto", CELL_TOLERANCE)
         with running(self.n_jobs, self.progress) as runner:
-            return self._conditional.predict_proba(rows, settings, runner)
+            return self._conditional.predict_proba(rows, runner)

@@ -17,7 +17,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from isingrs import _core
-from isingrs._tuning import CELL_TOLERANCE, REPORT_BY_PROPAGATION, REPORT_EFFORT, REPORT_TOLERANCE
+from isingrs._tuning import REPORT_BY_PROPAGATION, REPORT_EFFORT, REPORT_TOLERANCE
 from isingrs._utils.frames import data_frame
 from isingrs._utils.runner import Progress, running
 from isingrs.data.dependence import assessed, effective_rows
@@ -27,7 +27,6 @@ from isingrs.data.samples import PackedSamples, read_as_fitted, with_covariates_
 from isingrs.estimators.report import FitReport, SolverRecord
 from isingrs.model import IsingModel
 from isingrs.model.conditional import ConditionalModel
-from isingrs.model.queries import query_options
 from isingrs.model.tables import edge_columns, read_coding
 from isingrs.variables import Variables, listing
 from isingrs.variables.edges import to_graph
@@ -154,9 +153,8 @@ class IsingEstimator(_SharedParameters):
         if self._conditional is None:
             values = self.model_.log_likelihood(samples, n_jobs=self.n_jobs, progress=self.progress)
         else:
-            settings = query_options("auto", CELL_TOLERANCE)
             with running(self.n_jobs, self.progress) as runner:
-                values = self._conditional.log_likelihood(samples, settings, runner)
+                values = self._conditional.log_likelihood(samples, runner)
         return float(values @ row_counts(samples) / max(samples._nonempty_weight(), 1))
 
     def edge_table(self, *, coding: str = "spin", backend: str | None = None) -> Any:

@@ -9,17 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isingrs import _core
-from isingrs._tuning import CELLS_AT_ONCE, SCORE_STEPS, SCORE_TOLERANCE
+from isingrs._tuning import CELL_TOLERANCE, CELLS_AT_ONCE, SCORE_STEPS, SCORE_TOLERANCE
 from isingrs._utils.arguments import native_seed
 from isingrs.data.reading.covariates import Heading, read_covariates
 from isingrs.data.rows import covariates_of
 from isingrs.data.samples import PackedSamples
 from isingrs.model import IsingModel
-from isingrs.model.queries import QueryOptions, warn_unconverged
+from isingrs.model.queries import query_options, warn_unconverged
 from isingrs.variables import listing
 from isingrs.variables.covariates import Coded, CovariateCoding
 
 _Floats = NDArray[np.float64]
+
+_OPTIONS = query_options("auto", CELL_TOLERANCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,9 +138,7 @@ class ConditionalModel:
             spins = (rows if step >= len(rows) else rows.take(part)).to_numpy()
             yield part, spins.astype(np.float32), fields.astype(np.float32)
 
-    def log_likelihood(
-        self, rows: PackedSamples, settings: QueryOptions, runner: _core.Runner
-    ) -> _Floats:
+    def log_likelihood(self, rows: PackedSamples, runner: _core.Runner) -> _Floats:
         """Given each row's covariates. Factors are summed out by Laplace's method, from the
         likelihood at their mode and one standard deviation to each side."""
         modes, roots = self.posterior(rows)
@@ -147,7 +147,7 @@ class ConditionalModel:
         def log_joint(factors: _Floats) -> _Floats:
             nonlocal failed
             shifted = self._shifted(rows, factors)
-            found = _core.shifted_log_likelihoods(runner, shifted, rows, settings)
+            found = _core.shifted_log_likelihoods(runner, shifted, rows, _OPTIONS)
             failed = max(failed, found["n_unconverged"])
             return found["values"] - (factors**2).sum(axis=1) / 2
 
@@ -159,16 +159,14 @@ class ConditionalModel:
             rise = np.minimum(((up - down) / 2) ** 2 / curvature / 2, abs(up - down))
             total = total + rise + np.log(roots[:, axis, axis] / np.sqrt(curvature))
         if failed:
-            warn_unconverged(settings, f"{failed:,} rows")
+            warn_unconverged(_OPTIONS, f"{failed:,} rows")
         return total
 
-    def predict_proba(
-        self, rows: PackedSamples, settings: QueryOptions, runner: _core.Runner
-    ) -> _Floats:
+    def predict_proba(self, rows: PackedSamples, runner: _core.Runner) -> _Floats:
         """Given each row's cells, its covariates and its likeliest factors."""
         table, shifted = np.empty(rows.shape), self._shifted(rows, self.posterior(rows)[0])
-        if failed := _core.fill_shifted_probabilities(runner, shifted, rows, table, settings):
-            warn_unconverged(settings, f"up to {failed:,} rows")
+        if failed := _core.fill_shifted_probabilities(runner, shifted, rows, table, _OPTIONS):
+            warn_unconverged(_OPTIONS, f"up to {failed:,} rows")
         return table
 
     def sample(

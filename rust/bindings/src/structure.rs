@@ -115,7 +115,12 @@ pub fn cmit(
 }
 
 fn describe_nodewise(fit: NodewiseFit) -> PyResult<Record> {
-    record! { model: Model(fit.model), means: vector(fit.means), converged: fit.converged, adjustment: fit.adjustment.map(describe_adjustment).transpose()? }
+    record! {
+        model: Model(fit.model),
+        means: vector(fit.means),
+        converged: fit.converged,
+        adjustment: fit.adjustment.map(describe_adjustment).transpose()?,
+    }
 }
 
 #[pyfunction]

@@ -9,7 +9,7 @@ use crate::regress::{
     Cholesky, Coding, Design, Evaluator, Formula, Logistic, Order, Regression, Ridge,
 };
 use crate::tuning::fit::conditional::{LEAST_RELIABILITY, RELIABILITY_ROUNDS};
-use crate::tuning::pseudo::MAX_DEGREE_FOR_ERRORS;
+use crate::tuning::pseudo::affords_errors;
 
 #[derive(Debug, Clone)]
 pub struct Adjustment {
@@ -59,8 +59,7 @@ impl Adjustment {
         let (n, levels) = (coding.signs().len(), design.rows(control)?.level_sizes.len());
         let [slopes, levels] = [design.dense() - 1, levels].map(|width| Array2::zeros((n, width)));
         all.standard = Effects { slopes, levels };
-        let cubes: f64 = formulas.iter().map(|own| (own.features.len() as f64).powi(3)).sum();
-        all.errors.take_if(|_| cubes > MAX_DEGREE_FOR_ERRORS.powi(4));
+        all.errors.take_if(|_| !affords_errors(formulas.iter().map(|own| own.features.len())));
         let order = if all.errors.is_some() { Order::Hessian } else { Order::Gradient };
         if factors > 0 {
             design.projection(control)?;

@@ -10,7 +10,7 @@ use crate::graph::{Adjacency, Edge};
 use crate::prelude::*;
 use crate::regress::{Coding, Stop};
 use crate::tuning::fit::on_graph::GROSS;
-use crate::tuning::pseudo::{MAX_DEGREE_FOR_ERRORS, MAX_STEPS, TOLERANCE};
+use crate::tuning::pseudo::{MAX_STEPS, TOLERANCE, affords_errors};
 
 #[derive(Debug, Clone)]
 pub struct PseudoLikelihood {
@@ -45,9 +45,8 @@ pub fn pseudo_likelihood(
         Some(_) => problem.finish(&parameters, chosen, control)?,
     };
     let graph = Adjacency::new(samples.variables(), &split.core)?;
-    let cubes: f64 = (0..graph.nodes()).map(|node| (graph.degree(node) as f64).powi(3)).sum();
     let mut errors = None;
-    if cubes <= MAX_DEGREE_FOR_ERRORS.powi(4) {
+    if affords_errors((0..graph.nodes()).map(|node| graph.degree(node))) {
         // One draw of the missing cells has the curvatures of all.
         let drawn = problem.em.as_ref().map(|em| em.completed.clone().with_given(None));
         let of_core = pseudo::standard_errors(

@@ -1,9 +1,10 @@
 //! Regressions of one variable on others.
 //!
 //! A [`Design`] holds a table's predictors: binary features, the rows' weights, and a dense block
-//! of the intercept, any covariates and the scores of any hidden factors. A [`Formula`] picks a target and features from
-//! it. An [`Evaluator`] gives the derivatives of any [`Loss`] for such a regression, through one of
-//! three layouts, and [`newton`] minimises that loss plus any [`Penalty`].
+//! of the intercept, any covariates and the scores of any hidden factors. A [`Formula`] picks a
+//! target and features from it. An [`Evaluator`] gives the derivatives of any [`Loss`] for such a
+//! regression, through one of three layouts, and [`newton`] minimises that loss plus any
+//! [`Penalty`].
 //!
 //! The table has no gaps. In a completed one, a regression leaves out the rows where its own target
 //! was drawn.

@@ -22,4 +22,9 @@ pub const ANCHOR: f64 = 1e-4;
 /// A floor of a tenth of a row keeps steps short where a variable is all but determined.
 pub const LEAST_CURVATURE: f64 = 0.1;
 /// Standard errors take degree³ operations for each variable: seconds on a complete graph this wide.
-pub const MAX_DEGREE_FOR_ERRORS: f64 = 400.0;
+const MAX_DEGREE_FOR_ERRORS: f64 = 400.0;
+
+/// Whether those of variables with these degrees take no longer.
+pub fn affords_errors(degrees: impl Iterator<Item = usize>) -> bool {
+    degrees.map(|degree| (degree as f64).powi(3)).sum::<f64>() <= MAX_DEGREE_FOR_ERRORS.powi(4)
+}

@@ -204,8 +204,8 @@ pub mod factors {
     pub const START_FREQUENCY: f64 = 100.0;
     /// A score with less than this share of all scores' variance is rounding.
     pub const DEGENERATE: f64 = 1e-10;
-    /// Factors are refined up to so many times before the first edge is added, and then before each scan up to the
-    /// last round. Each move has every pair tested anew.
+    /// Factors are refined up to so many times before the first edge is added, and then before each
+    /// scan up to the last round. Each move has every pair tested anew.
     pub const FIRST_ROUNDS: usize = 8;
     pub const LAST_ROUND: usize = 2;
     /// They stay once their mean squared distance from the slopes is this small, in standard errors.

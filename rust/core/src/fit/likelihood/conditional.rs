@@ -118,8 +118,7 @@ fn search(
             between > tuning::LIGHT && rivals.cut(target, &probes, &mut parameters, &mut cuts);
         // The noise of a descent would upset the shares that a step has just set.
         if is_cut || within > 1.0 {
-            let mut descent =
-                Descent::from_chains(target, (probes.home_chains(), excess), control)?;
+            let mut descent = Descent::from_chains(target, probes.homes()?, excess, control);
             descent.moves_couplings = step >= tuning::FIELD_STEPS;
             // Chains that are slow to follow make a descent overshoot.
             if within > std::mem::replace(&mut earlier, within) {

@@ -38,36 +38,19 @@ impl<'a> Descent<'a> {
         let starts =
             target.samples.values().select_rows(&rows, control)?.select_columns(target.columns)?;
         let chains = Chains::new(&model, count, seed)?;
-        Ok(Self {
-            target,
-            chains,
-            starts,
-            excess: Vec::new(),
-            moves_couplings: true,
-            share: tuning::SHARE,
-            sweeps: 0.0,
-            control,
-        })
+        Ok(Self::from_chains(target, (chains, starts), Vec::new(), control))
     }
 
-    /// One that starts where these chains are. Modes that they cannot reach add this `excess` to
+    /// One of these chains, from these starts. Modes that they cannot reach add this `excess` to
     /// their moments.
     pub fn from_chains(
         target: &'a TargetMoments,
-        (chains, excess): (Chains, Vec<f64>),
+        (chains, starts): (Chains, BitMatrix),
+        excess: Vec<f64>,
         control: &'a Control,
-    ) -> Result<Self> {
-        let (starts, share) = (chains.spins()?, tuning::SHARE);
-        Ok(Self {
-            target,
-            chains,
-            starts,
-            excess,
-            moves_couplings: true,
-            share,
-            sweeps: 0.0,
-            control,
-        })
+    ) -> Self {
+        let share = tuning::SHARE;
+        Self { target, chains, starts, excess, moves_couplings: true, share, sweeps: 0.0, control }
     }
 
     pub fn islands(&self) -> usize {

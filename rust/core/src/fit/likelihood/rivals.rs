@@ -107,8 +107,9 @@ impl<'a> Probes<'a> {
         Ok(())
     }
 
-    pub fn home_chains(&self) -> Chains {
-        self.chains[0].clone()
+    /// The chains that are at home, and their states.
+    pub fn homes(&self) -> Result<(Chains, BitMatrix)> {
+        Ok((self.chains[0].clone(), self.chains[0].spins()?))
     }
 
     /// The moments within the rows' homes, and their rivals.

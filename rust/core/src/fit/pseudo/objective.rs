@@ -188,7 +188,8 @@ fn reestimate(ridge: f64, slopes: &[f64], diagonal: &[f64]) -> (f64, f64) {
 }
 
 /// A position holds the slopes, then each variable's log odds where its neighbours are at their
-/// means, then each one's further coefficients of the dense block. Centring so makes the Hessian nearly diagonal.
+/// means, then each one's further coefficients of the dense block. Centring so makes the Hessian
+/// nearly diagonal.
 struct Objective<'a> {
     design: &'a Design,
     graph: Adjacency,

@@ -24,8 +24,7 @@ pub fn briefest<'a>(
         return Ok(None);
     };
     let try_with = |factors: usize| {
-        let mut search = scope.first_graph(samples, factors, control)?.0;
-        scope.widen(&mut search, control)?;
+        let mut search = scope.clear_graph(samples, factors, control)?;
         let (loss, edges) = (search.loss(control)? / effect, search.edges().count());
         let length = loss + code_length(edges as f64, scope.pairs, [n, factors]);
         let are_cliques = factors > 0 && are_cliques(&search, &scope.active, n, control)?;

@@ -95,8 +95,7 @@ pub fn rough_imputation_model(samples: &Samples, control: &Executor) -> Result<O
     }
     let samples = &Coding::new(samples, control)?.samples;
     let scope = Scope::new(samples, [&[], &[]], control)?;
-    let mut search = scope.first_graph(samples, 0, control)?.0;
-    scope.widen(&mut search, control)?;
+    let search = scope.clear_graph(samples, 0, control)?;
     let mut edges = Vec::from_iter(search.edges().chain(scope.copies.iter().map(|copy| copy.0)));
     edges.sort_unstable();
     settled(search.em, &edges, control)

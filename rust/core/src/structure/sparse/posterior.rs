@@ -96,7 +96,8 @@ fn moments(probability: f64, effect: Effect) -> [f64; 2] {
 }
 
 /// Takes the means of all pairs to their joint optimum, unless those that are no edges are too weak
-/// to move the others. `intercepts` are centred and followed by the rest of the dense block, and `refine` moves the prior on to new tests.
+/// to move the others. `intercepts` are centred and followed by the rest of the dense block, and
+/// `refine` moves the prior on to new tests.
 pub fn fit_means(
     posteriors: &mut [Posterior],
     (mut prior, refine): (Prior, impl Fn(&mut Prior, &[Evidence]) -> Result<()>),

@@ -92,11 +92,17 @@ impl<'a> Scope<'a> {
         Ok((search, dependent))
     }
 
-    /// Adds the clear edges among all other pairs.
-    pub fn widen(&self, search: &mut GraphSearch, control: &Executor) -> Result<()> {
+    /// That search, with the clear edges among all other pairs too.
+    pub fn clear_graph(
+        &self,
+        samples: &Samples,
+        factors: usize,
+        control: &Executor,
+    ) -> Result<GraphSearch<'_>> {
+        let mut search = self.first_graph(samples, factors, control)?.0;
         search.redraw(0, control)?;
         search.refine_factors(false, control)?;
         search.scan(self.cautious - 2.0 * SCAN_SLACK, control)?;
-        search.climb(&Prior::cut(self.cautious), ROUGH_CLIMB, control).map(drop)
+        search.climb(&Prior::cut(self.cautious), ROUGH_CLIMB, control).map(|_| search)
     }
 }
